@@ -1,0 +1,1 @@
+"""Frozen data shared by every layer. Nothing here does I/O."""

@@ -1,0 +1,118 @@
+"""A job kind, declared once. Forms, command-line options and the reference all come from it."""
+
+import re
+from collections.abc import Mapping
+from enum import Enum
+from typing import Any
+
+from msgspec import Struct
+
+from dsdesk.model.errors import InvalidInput
+from dsdesk.model.message import Choice
+
+MAX_PAIRS = 200
+MAX_VALUE_LENGTH = 5000
+
+
+class Kind(Enum):
+    CONNECTION = "connection"
+    NAME = "name"
+    CHOICE = "choice"
+    PAIRS = "pairs"
+    TEXT = "text"
+    TABLE = "table"
+
+
+class Parameter(Struct, frozen=True, kw_only=True):
+    name: str
+    label: str
+    help: str
+    kind: Kind = Kind.TEXT
+    # The command-line option, without its dashes.
+    option: str = ""
+    required: bool = True
+    default: str = ""
+    choices: dict[str, str] = {}
+    # The remote list that offers values, and the parameter that the list depends on.
+    listed_in: str = ""
+    listed_by: str = ""
+    uppercase: bool = False
+
+    def clean(self, value: object) -> Any:
+        """The value as it is stored, or an InvalidInput that names this parameter."""
+        if self.kind is Kind.PAIRS:
+            return self._clean_pairs(value or {})
+        if value is not None and not isinstance(value, str):
+            raise self._invalid("must be text.")
+        text = (value or "").strip() or self.default
+        if not text:
+            if self.required:
+                raise self._invalid("is required.")
+            return text
+        self._check_text(text)
+        if self.kind is Kind.CHOICE:
+            return self._clean_choice(text)
+        if self.kind is Kind.NAME and not re.fullmatch(r"\w[\w.$-]{0,99}", text):
+            raise self._invalid(
+                f"cannot be {text[:60]!r}.",
+                "Use the technical name: up to 100 letters, digits and underscores.",
+            )
+        return text.upper() if self.uppercase else text
+
+    def _clean_choice(self, text: str) -> str:
+        for key, label in self.choices.items():
+            if text.casefold() in (key.casefold(), label.casefold()):
+                return key
+        raise self._invalid(f"cannot be {text[:60]!r}.", f"Choose one of {', '.join(self.choices)}.")
+
+    def _clean_pairs(self, value: object) -> dict[str, str]:
+        entries = list(value.items()) if isinstance(value, Mapping) else value
+        if not isinstance(entries, list | tuple):
+            raise self._invalid("must be names with values.")
+        if len(entries) > MAX_PAIRS:
+            raise self._invalid(f"can hold at most {MAX_PAIRS} values.")
+        pairs: dict[str, str] = {}
+        for entry in entries:
+            match entry:
+                case (str(key), str(text)):
+                    key = key.strip()
+                case _:
+                    raise self._invalid("must be names with text values.")
+            if not re.fullmatch(r"\w{1,100}", key):
+                raise self._invalid(
+                    f"cannot have the name {key[:60]!r}.", "Use letters, digits and underscores."
+                )
+            if key in pairs:
+                raise self._invalid(f"names {key} twice.")
+            self._check_text(text)
+            pairs[key] = text
+        return pairs
+
+    def _check_text(self, text: str) -> None:
+        if len(text) > MAX_VALUE_LENGTH:
+            raise self._invalid(f"is longer than {MAX_VALUE_LENGTH:,} characters.")
+        if re.search("[\ud800-\udfff]", text):
+            raise self._invalid("holds bytes that are not text.")
+
+    def _invalid(self, problem: str, remedy: str = "") -> InvalidInput:
+        return InvalidInput(f"{self.label} {problem}", remedy, field=self.name)
+
+
+class ProcessDefinition(Struct, frozen=True, kw_only=True):
+    # The name on the command line and in the profile.
+    key: str
+    name: str
+    label: str
+    description: str
+    inputs: tuple[Parameter, ...]
+    outputs: tuple[Parameter, ...]
+    # The input that names the job in lists.
+    named_by: str
+    log_file: str
+    # What an operator may do to a run; each run offers those that apply now.
+    actions: tuple[Choice, ...]
+
+    def clean(self, values: Mapping[str, object]) -> dict[str, Any]:
+        if unknown := values.keys() - {parameter.name for parameter in self.inputs}:
+            raise InvalidInput(f"{self.name} has no parameter {min(unknown)!r}.")
+        return {parameter.name: parameter.clean(values.get(parameter.name)) for parameter in self.inputs}

@@ -1,0 +1,100 @@
+"""Operator messages, and the commands by which an operator steers a run."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal
+
+from msgspec import Struct
+
+from dsdesk.model.run import Item
+
+
+class Choice(Struct, frozen=True, omit_defaults=True):
+    """Something an operator may do to a run: a reply to its message, or an action on it."""
+
+    key: str
+    label: str
+    consequence: str
+    destructive: bool = False
+    # Whether it acts on items that the operator picks.
+    picks: Literal["none", "one", "some"] = "none"
+    # It ends the remote run, so it must be confirmed when that run was only inferred to be ours.
+    stops_remote: bool = False
+
+
+class Question(Struct, frozen=True, omit_defaults=True):
+    """What a run asks. While it keeps asking with the same key, that is one message."""
+
+    key: str
+    title: str
+    summary: str
+    replies: tuple[Choice, ...]
+    items: tuple[Item, ...] = ()
+    # The headings of the tick, name, cause and time columns.
+    headings: tuple[str, str, str, str] = ("", "Name", "Cause", "Since")
+
+    @property
+    def text(self) -> str:
+        lines = [f"{self.title}: {self.summary}"]
+        for cause, items in by_cause(self.items).items():
+            lines.append(f"{cause}: {', '.join(item.name for item in items)}")
+        return "\n".join(lines)
+
+
+def by_cause(items: Iterable[Item]) -> dict[str, list[Item]]:
+    """Group items by cause, the largest group first."""
+    groups: dict[str, list[Item]] = defaultdict(list)
+    for item in items:
+        groups[item.cause].append(item)
+    return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
+
+
+class MessageStatus(StrEnum):
+    OPEN = "open"
+    REPLYING = "replying"
+    ANSWERED = "answered"
+    WITHDRAWN = "withdrawn"
+
+    @property
+    def is_closed(self) -> bool:
+        return self in (MessageStatus.ANSWERED, MessageStatus.WITHDRAWN)
+
+
+class Message(Struct, frozen=True, kw_only=True):
+    id: int
+    run_id: int
+    question: Question
+    status: MessageStatus
+    raised_at: datetime
+    closed_at: datetime | None = None
+    # Set by "Decide later": the message stays in the inbox, and comes up again then.
+    remind_at: datetime | None = None
+    reply: str | None = None
+    replied_by: str | None = None
+    note: str = ""
+    # Why the last reply could not be carried out.
+    refusal: str = ""
+
+
+class CommandStatus(StrEnum):
+    PENDING = "pending"
+    DONE = "done"
+    REFUSED = "refused"
+
+
+class Command(Struct, frozen=True, kw_only=True):
+    """A choice that an operator made, waiting for the process that drives the run."""
+
+    id: int
+    run_id: int
+    choice: Choice
+    items: tuple[str, ...] = ()
+    message_id: int | None = None
+    actor: str
+    note: str = ""
+    # The operator knew that the run was inferred.
+    confirmed: bool = False
+    status: CommandStatus = CommandStatus.PENDING
+    refusal: str = ""

@@ -1,0 +1,185 @@
+"""A run, and what is known about it."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct
+
+from dsdesk.model.errors import Failure
+
+
+class RunStatus(StrEnum):
+    QUEUED = "queued"
+    STARTING = "starting"
+    RUNNING = "running"
+    CANCELLING = "cancelling"
+    COMPLETED = "completed"
+    ERROR = "error"
+    KILLED = "killed"
+
+    @property
+    def is_final(self) -> bool:
+        return self in (RunStatus.COMPLETED, RunStatus.ERROR, RunStatus.KILLED)
+
+
+class State(StrEnum):
+    """What a remote status means to us. The remote word is always kept beside it."""
+
+    WAITING = "waiting"
+    RUNNING = "running"
+    PAUSED = "paused"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    SKIPPED = "skipped"
+    UNKNOWN = "unknown"
+
+    @property
+    def is_final(self) -> bool:
+        return self in (State.COMPLETED, State.FAILED, State.CANCELLED, State.SKIPPED)
+
+
+class Task(Struct, frozen=True, omit_defaults=True):
+    """One attempt at one task. A run lists them in tree order: a nested chain, then its tasks."""
+
+    key: str
+    name: str
+    state: State
+    status: str
+    parent: str | None = None
+    depth: int = 0
+    kind: str = ""
+    is_group: bool = False
+    attempt: int = 1
+    # A later attempt exists, so this one no longer decides anything.
+    superseded: bool = False
+    start: datetime | None = None
+    end: datetime | None = None
+    log_id: str | None = None
+    note: str = ""
+
+    @property
+    def label(self) -> str:
+        return self.name if self.attempt == 1 else f"{self.name}, attempt {self.attempt}"
+
+    def seconds(self, now: datetime) -> float | None:
+        end = self.end or (now if self.state is State.RUNNING else None)
+        return None if self.start is None or end is None else max(0.0, (end - self.start).total_seconds())
+
+
+class Item(Struct, frozen=True, omit_defaults=True):
+    """One of the things a run works on or a message is about, such as a replication object."""
+
+    name: str
+    state: State = State.UNKNOWN
+    status: str = ""
+    cause: str = ""
+    since: datetime | None = None
+    last_transfer: datetime | None = None
+
+
+class Progress(Struct, frozen=True, omit_defaults=True):
+    text: str = ""
+    done: int = 0
+    total: int = 0
+
+
+class RunDetail(Struct, frozen=True, omit_defaults=True):
+    """The large part of a run, read only when it is looked at."""
+
+    tasks: tuple[Task, ...] = ()
+    objects: tuple[Item, ...] = ()
+    outputs: dict[str, Any] = {}
+    # The remote answer as it was sent, where we read it only in part.
+    raw: str = ""
+    # The log section that holds the deepest failure.
+    failed_section: str | None = None
+
+
+class Run(Struct, frozen=True, kw_only=True):
+    id: int
+    kind: str
+    name: str
+    space: str
+    connection_id: str
+    connection: str
+    production: bool
+    params: dict[str, Any]
+    status: RunStatus
+    submitted_at: datetime
+    submitted_by: str
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+    # When the remote system last answered for this run.
+    checked_at: datetime | None = None
+    log_id: str | None = None
+    # The log ID was deduced from the history, because the answer to the start was lost.
+    inferred: bool = False
+    progress: Progress = Progress()
+    usual_seconds: float | None = None
+    # Something about the remote run that the operator should know.
+    notice: str = ""
+    # Why the remote system cannot be asked right now.
+    trouble: Failure | None = None
+    failure: Failure | None = None
+    # Keys of the definition's actions that apply now.
+    offers: tuple[str, ...] = ()
+    last_message_id: int | None = None
+    needs_reply: bool = False
+
+    @property
+    def remote_id(self) -> str | None:
+        if self.log_id is None:
+            return None
+        return ":".join(
+            str(part) for part in (self.id, self.log_id, self.last_message_id) if part is not None
+        )
+
+    def seconds(self, now: datetime) -> float | None:
+        end = self.ended_at if self.status.is_final else now
+        if self.started_at is None or end is None:
+            return None
+        return max(0.0, (end - self.started_at).total_seconds())
+
+
+class RunLog(Struct, frozen=True):
+    """A run's process file, as UTF-8."""
+
+    file_name: str
+    content: bytes
+    # The byte offset of the section that holds the deepest failure.
+    failure_offset: int | None = None
+
+
+class Activity(Struct, frozen=True):
+    """One line of a run's record: who did what, and when."""
+
+    at: datetime
+    actor: str
+    text: str
+    note: str = ""
+
+
+class RunQuery(Struct, frozen=True, kw_only=True):
+    """Which runs to list, and in what order. Empty fields do not filter."""
+
+    statuses: tuple[RunStatus, ...] = ()
+    needs_reply: bool = False
+    search: str = ""
+    kind: str = ""
+    connection_id: str = ""
+    space: str = ""
+    since: datetime | None = None
+    until: datetime | None = None
+    sort: str = "started"
+    descending: bool = True
+
+
+class RunCounts(Struct, frozen=True):
+    active: int = 0
+    needs_reply: int = 0
+    failed: int = 0
+
+
+ACTIVE_STATUSES = tuple(status for status in RunStatus if not status.is_final)
