@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from dsdesk.simulator.datasphere.gatekeeper import Route
 from dsdesk.simulator.datasphere.task_routes import LOG_SHAPES
 
-_VERSION = "2026.21.0"
+# Early, because a CLI older than the document calls itself outdated on every command.
+_VERSION = "2026.1.0"
 _HEADER_CHOICES = {
     "tasks logs get": ("infoLevel", ["status", "details"]),
     "tasks logs get-extended": ("accept", list(LOG_SHAPES)),
