@@ -79,6 +79,10 @@ class CredentialsRejected(SignInNeeded):
 class Uncertain(RemoteError):
     """The request left, and no usable answer came back: it may or may not have taken effect."""
 
+    def before_delivery(self) -> NotDelivered:
+        """For a request that only prepared another one, which was then never sent."""
+        return NotDelivered(self.failure.cause, self.failure.remedy, self.failure.details)
+
 
 class Refused(RemoteError):
     """The remote system answered no."""

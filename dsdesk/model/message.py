@@ -1,5 +1,6 @@
 """Operator messages, and the commands by which an operator steers a run."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
@@ -44,11 +45,18 @@ class Question(Struct, frozen=True, omit_defaults=True):
 
 
 def by_cause(items: Iterable[Item]) -> dict[str, list[Item]]:
-    """Group items by cause, the largest group first."""
-    groups: dict[str, list[Item]] = defaultdict(list)
+    """Group items by cause, the largest group first.
+
+    Causes that differ only in the item's own name, or in a long number or ID, are one cause.
+    """
+    alike: dict[str, list[Item]] = defaultdict(list)
     for item in items:
-        groups[item.cause].append(item)
-    return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
+        nameless = re.sub(rf"(?<!\w){re.escape(item.name)}(?!\w)", "…", item.cause)
+        alike[re.sub(r"\b(?=[\w-]*\d)[0-9a-fA-F-]{8,}\b", "…", nameless)].append(item)
+    return {
+        group[0].cause if len({item.cause for item in group}) == 1 else pattern: group
+        for pattern, group in sorted(alike.items(), key=lambda entry: -len(entry[1]))
+    }
 
 
 class MessageStatus(StrEnum):

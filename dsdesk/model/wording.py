@@ -1,6 +1,7 @@
 """How times, durations and counts are put into words, alike in the window and the terminal."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
 from dsdesk.model.run import Run
@@ -24,6 +25,11 @@ def sentence(text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some_of(names: Sequence[str], limit: int = 5) -> str:
+    rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + rest
 
 
 def duration(seconds: float | None) -> str:

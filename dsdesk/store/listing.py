@@ -1,0 +1,84 @@
+"""Questions about many runs. Filtering and sorting happen here, in SQL, and yield IDs."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from dsdesk.model.run import ACTIVE_STATUSES, RunCounts, RunQuery, RunStatus
+from dsdesk.store.database import Transaction, encode
+
+SORT_COLUMNS = {
+    "started": "started",
+    "status": "status",
+    "name": "name",
+    "kind": "kind",
+    "connection": "(SELECT label FROM connections WHERE connections.id = connection_id) COLLATE NOCASE",
+    "space": "space",
+    "duration": "seconds",
+}
+
+_ACTIVE = f"status IN ({', '.join(repr(status.value) for status in ACTIVE_STATUSES)})"
+
+
+def matching(db: Transaction, query: RunQuery, limit: int = -1) -> list[int]:
+    conditions, values = _conditions(query)
+    direction = "DESC" if query.descending else "ASC"
+    columns = dict.fromkeys((SORT_COLUMNS[query.sort], "started", "id"))
+    order = ", ".join(f"{column} {direction}" for column in columns)
+    # One string instead of a row each keeps SQLite, not Python, busy with long lists.
+    (ids,) = db.execute(
+        f"SELECT group_concat(id) FROM (SELECT id FROM runs WHERE {conditions} ORDER BY {order} LIMIT ?)",
+        (*values, limit),
+    ).fetchone()
+    return msgspec.json.decode(f"[{ids or ''}]", type=list[int])
+
+
+def _conditions(query: RunQuery) -> tuple[str, list[object]]:
+    conditions = ["needs_reply" if query.needs_reply else "1"]
+    values: list[object] = []
+    if query.statuses:
+        conditions.append(f"status IN ({', '.join('?' * len(query.statuses))})")
+        values += query.statuses
+    for condition, value in (
+        ("kind = ?", query.kind),
+        ("connection_id = ?", query.connection_id),
+        ("space = ?", query.space),
+        ("started >= ?", query.since and query.since.timestamp()),
+        ("started < ?", query.until and query.until.timestamp()),
+    ):
+        if value:
+            conditions.append(condition)
+            values.append(value)
+    for word in query.search[:1000].split()[:20]:
+        pattern = "%" + word.replace("!", "!!").replace("%", "!%").replace("_", "!_") + "%"
+        conditions.append(
+            "(name LIKE ? ESCAPE '!' OR space LIKE ? ESCAPE '!' OR log_id LIKE ? ESCAPE '!' OR id = ?)"
+        )
+        values += (pattern, pattern, pattern, word)
+    return " AND ".join(conditions), values
+
+
+def counts(db: Transaction) -> RunCounts:
+    return RunCounts(
+        *db.execute(
+            f"SELECT (SELECT count(*) FROM runs WHERE {_ACTIVE}), "
+            "(SELECT count(*) FROM runs WHERE needs_reply),"
+            " (SELECT count(*) FROM runs WHERE status = ?)",
+            (RunStatus.ERROR,),
+        ).fetchone()
+    )
+
+
+def needing_a_driver(db: Transaction) -> list[int]:
+    rows = db.execute(f"SELECT id FROM runs WHERE {_ACTIVE} UNION SELECT run_id FROM commands WHERE pending")
+    return [run_id for (run_id,) in rows]
+
+
+def followers(db: Transaction, connection_id: str, log_ids: Iterable[str]) -> dict[str, int]:
+    """For each of these log IDs that a run in this profile follows or followed, the newest such run."""
+    rows = db.execute(
+        "SELECT log_id, max(runs.id) FROM json_each(?) AS wanted CROSS JOIN runs ON log_id = wanted.value"
+        " WHERE +connection_id = ? GROUP BY log_id",
+        (encode(list(log_ids)), connection_id),
+    )
+    return dict(rows)

@@ -1,0 +1,148 @@
+"""The profile's schema. A released migration is never edited; a change is a new one at the end."""
+
+import sqlite3
+from contextlib import closing
+
+from dsdesk.model.errors import ProfileError
+from dsdesk.store.profile import Profile
+
+APPLICATION_ID = int.from_bytes(b"dsdk")
+
+MIGRATIONS = (
+    """
+    CREATE TABLE connections (
+        id TEXT PRIMARY KEY,
+        folded_name TEXT NOT NULL,
+        label TEXT NOT NULL,
+        production INTEGER NOT NULL,
+        removed INTEGER NOT NULL DEFAULT 0,
+        body TEXT NOT NULL
+    );
+    CREATE UNIQUE INDEX connections_by_name ON connections (folded_name) WHERE NOT removed;
+
+    -- Only what lists filter and sort by, so that a scan of every run stays small.
+    CREATE TABLE runs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        kind TEXT NOT NULL,
+        name TEXT NOT NULL COLLATE NOCASE,
+        space TEXT NOT NULL COLLATE NOCASE,
+        connection_id TEXT NOT NULL REFERENCES connections,
+        status TEXT NOT NULL,
+        started REAL NOT NULL,
+        seconds REAL,
+        log_id TEXT,
+        needs_reply INTEGER NOT NULL DEFAULT 0,
+        last_message_id INTEGER
+    );
+    CREATE INDEX runs_by_start ON runs (started);
+    CREATE INDEX runs_by_status ON runs (status, started);
+    CREATE INDEX runs_by_name ON runs (name, started);
+    CREATE INDEX runs_by_space ON runs (space, started);
+    CREATE INDEX runs_by_kind ON runs (kind, started);
+    CREATE INDEX runs_by_connection ON runs (connection_id, started);
+    CREATE INDEX runs_by_seconds ON runs (seconds, started);
+    CREATE INDEX runs_by_log ON runs (log_id);
+    CREATE INDEX runs_needing_reply ON runs (started) WHERE needs_reply;
+
+    CREATE TABLE run_records (
+        run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+        body TEXT NOT NULL,
+        state TEXT NOT NULL
+    );
+    CREATE TABLE run_details (
+        run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+        body TEXT NOT NULL
+    );
+    CREATE TABLE log_sections (
+        run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+        section TEXT NOT NULL,
+        content BLOB NOT NULL,
+        PRIMARY KEY (run_id, section)
+    );
+    CREATE TABLE activity (
+        id INTEGER PRIMARY KEY,
+        run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+        body TEXT NOT NULL
+    );
+    CREATE INDEX activity_by_run ON activity (run_id);
+
+    CREATE TABLE messages (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+        closed INTEGER NOT NULL,
+        body TEXT NOT NULL
+    );
+    CREATE INDEX messages_by_run ON messages (run_id);
+    CREATE UNIQUE INDEX one_open_message ON messages (run_id) WHERE NOT closed;
+
+    CREATE TABLE commands (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+        pending INTEGER NOT NULL,
+        body TEXT NOT NULL
+    );
+    CREATE INDEX commands_by_run ON commands (run_id);
+    CREATE INDEX pending_commands ON commands (run_id) WHERE pending;
+
+    -- Only the newest event about each thing is kept, since a follower rereads the thing anyway.
+    CREATE TABLE events (
+        sequence INTEGER PRIMARY KEY AUTOINCREMENT,
+        topic TEXT NOT NULL,
+        subject NOT NULL,
+        UNIQUE (topic, subject)
+    );
+    """,
+)
+
+
+def migrate(db: sqlite3.Connection, profile: Profile) -> None:
+    if _version(db, profile) == len(MIGRATIONS):
+        return
+    setup, engine = profile.lock("setup"), profile.lock("engine")
+    try:
+        if not profile.take(setup, 60):
+            raise _in_use(profile)
+        version = _version(db, profile)
+        if 0 < version < len(MIGRATIONS):
+            if not profile.take(engine, 2):
+                raise _in_use(profile)
+            with closing(
+                sqlite3.connect(profile.folder / f"dsdesk-format-{version}.backup.sqlite")
+            ) as backup:
+                db.backup(backup)
+        db.execute("PRAGMA journal_mode = WAL")
+        for number, script in enumerate(MIGRATIONS[version:], version + 1):
+            db.executescript(
+                f"BEGIN IMMEDIATE; {script}"
+                f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {number}; COMMIT;"
+            )
+    finally:
+        if db.in_transaction:
+            db.rollback()
+        engine.release()
+        setup.release()
+
+
+def _version(db: sqlite3.Connection, profile: Profile) -> int:
+    version, application, tables = db.execute(
+        "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_master)"
+        " FROM pragma_user_version, pragma_application_id"
+    ).fetchone()
+    if tables and application != APPLICATION_ID:
+        raise ProfileError(
+            f"{profile.database} is a database of some other program. It was left as it is.",
+            "Move it away, or set DSDESK_HOME to another folder.",
+        )
+    if version > len(MIGRATIONS):
+        raise ProfileError(
+            f"The profile in {profile.folder} was written by a newer dsdesk. It was left as it is.",
+            "Upgrade dsdesk to open it.",
+        )
+    return int(version)
+
+
+def _in_use(profile: Profile) -> ProfileError:
+    return ProfileError(
+        f"The profile in {profile.folder} must be upgraded, and another dsdesk is using it.",
+        "Close the other window or `dsdesk serve`, then try again. Jobs in SAP are not affected.",
+    )

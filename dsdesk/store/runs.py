@@ -1,0 +1,111 @@
+"""Stored runs: one at a time, with their state, detail, log and activity."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import msgspec
+from msgspec import structs
+
+from dsdesk.model.errors import NotFound
+from dsdesk.model.run import Activity, Run, RunDetail
+from dsdesk.store.database import Transaction, encode
+from dsdesk.store.events import Topic, announce
+
+_decode_run = msgspec.json.Decoder(Run).decode
+
+
+def insert(db: Transaction, run: Run, state: str = "{}") -> Run:
+    cursor = db.execute(
+        "INSERT INTO runs (kind, name, space, connection_id, status, started, seconds, log_id)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (run.kind, run.name, run.space, run.connection_id, *_listed_values(run)),
+    )
+    run = structs.replace(run, id=cursor.lastrowid)
+    db.execute("INSERT INTO run_records VALUES (?, ?, ?)", (run.id, encode(run), state))
+    for topic in (Topic.LISTING, Topic.WORK):
+        announce(db, topic, run.id)
+    return run
+
+
+def update(db: Transaction, run: Run, state: str) -> None:
+    db.execute("UPDATE run_records SET body = ?, state = ? WHERE run_id = ?", (encode(run), state, run.id))
+    announce(db, Topic.RUN, run.id)
+    moved = db.execute(
+        "UPDATE runs SET status = ?1, started = ?2, seconds = ?3, log_id = ?4"
+        " WHERE id = ?5 AND (status, started, seconds, log_id) IS NOT (?1, ?2, ?3, ?4)",
+        (*_listed_values(run), run.id),
+    )
+    if moved.rowcount:
+        announce(db, Topic.LISTING, run.id)
+
+
+def _listed_values(run: Run) -> tuple[Any, ...]:
+    seconds = run.seconds(run.ended_at) if run.status.is_final and run.ended_at else None
+    return run.status, (run.started_at or run.submitted_at).timestamp(), seconds, run.log_id
+
+
+def get_many(db: Transaction, run_ids: Iterable[int]) -> list[Run]:
+    """The runs that exist, in the order asked for."""
+    rows = db.execute(
+        "SELECT run_records.body, label, production, needs_reply, last_message_id FROM json_each(?) AS wanted"
+        " CROSS JOIN runs ON runs.id = wanted.value JOIN run_records ON run_id = runs.id"
+        " JOIN connections ON connections.id = connection_id ORDER BY wanted.key",
+        (encode(list(run_ids)),),
+    )
+    return [
+        structs.replace(
+            _decode_run(body),
+            connection=label,
+            production=bool(production),
+            needs_reply=bool(needs_reply),
+            last_message_id=last_message_id,
+        )
+        for body, label, production, needs_reply, last_message_id in rows
+    ]
+
+
+def get(db: Transaction, run_id: int) -> Run:
+    for run in get_many(db, [run_id]):
+        return run
+    raise NotFound(f"There is no run {run_id}.", "`dsdesk runs` lists them.")
+
+
+def state(db: Transaction, run_id: int) -> str:
+    return str(db.execute("SELECT state FROM run_records WHERE run_id = ?", (run_id,)).fetchone()[0])
+
+
+def detail(db: Transaction, run_id: int) -> RunDetail:
+    row = db.execute("SELECT body FROM run_details WHERE run_id = ?", (run_id,)).fetchone()
+    return msgspec.json.decode(row[0], type=RunDetail) if row else RunDetail()
+
+
+def save_detail(db: Transaction, run_id: int, run_detail: RunDetail) -> None:
+    db.execute("INSERT OR REPLACE INTO run_details VALUES (?, ?)", (run_id, encode(run_detail)))
+    announce(db, Topic.DETAIL, run_id)
+
+
+def log_sections(db: Transaction, run_id: int) -> list[tuple[str, bytes]]:
+    """A section's name is also its place in the log."""
+    return db.execute(
+        "SELECT section, content FROM log_sections WHERE run_id = ? ORDER BY section", (run_id,)
+    ).fetchall()
+
+
+def save_log_sections(db: Transaction, run_id: int, sections: Mapping[str, str]) -> None:
+    changed = db.executemany(
+        "INSERT INTO log_sections VALUES (?1, ?2, ?3)"
+        " ON CONFLICT (run_id, section) DO UPDATE SET content = ?3 WHERE content != ?3",
+        [(run_id, section, text.encode()) for section, text in sections.items()],
+    )
+    if changed.rowcount > 0:
+        announce(db, Topic.LOG, run_id)
+
+
+def activity(db: Transaction, run_id: int) -> list[Activity]:
+    rows = db.execute("SELECT body FROM activity WHERE run_id = ? ORDER BY id", (run_id,))
+    return [msgspec.json.decode(body, type=Activity) for (body,) in rows]
+
+
+def record(db: Transaction, run_id: int, entry: Activity) -> None:
+    db.execute("INSERT INTO activity (run_id, body) VALUES (?, ?)", (run_id, encode(entry)))
+    announce(db, Topic.ACTIVITY, run_id)
