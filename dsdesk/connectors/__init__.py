@@ -1,0 +1,1 @@
+"""Remote systems. They know nothing of runs."""

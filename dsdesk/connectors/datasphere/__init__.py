@@ -1,0 +1,1 @@
+"""SAP Datasphere. docs/compatibility.md lists what is assumed about its wire."""

@@ -1,0 +1,80 @@
+"""Where a connection's secrets are kept: the keyring, a named variable, or this process's memory."""
+
+import asyncio
+import contextlib
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from enum import StrEnum
+from typing import TYPE_CHECKING, TypeVar
+
+from dsdesk.model.connection import Connection, SecretHome
+from dsdesk.model.errors import KeyringUnavailable
+
+if TYPE_CHECKING:
+    from dsdesk.connectors.keyring_entry import KeyringEntry
+
+T = TypeVar("T")
+
+
+class Secret(StrEnum):
+    CLIENT_SECRET = "client-secret"
+    PROXY_PASSWORD = "proxy-password"
+    TOKENS = "tokens"
+
+
+class Secrets:
+    def __init__(self, new_lock: Callable[[], AbstractContextManager[object]]) -> None:
+        # A secret spans several keyring entries, so processes must take turns.
+        self._new_lock = new_lock
+        self._memory: dict[tuple[str, Secret], str] = {}
+
+    async def check_keyring(self) -> None:
+        """Raise KeyringUnavailable unless a keyring answers."""
+        await self._in_keyring("probe", Secret.CLIENT_SECRET, lambda entry: entry.read())
+
+    async def get(self, connection: Connection, secret: Secret) -> str | None:
+        if secret is Secret.CLIENT_SECRET and connection.secret_home is SecretHome.ENVIRONMENT:
+            return os.environ.get(connection.secret_env, "").strip() or None
+        if remembered := self._memory.get((connection.id, secret)):
+            return remembered
+        if connection.secret_home is SecretHome.MEMORY:
+            return None
+        try:
+            return await self._in_keyring(connection.id, secret, lambda entry: entry.read())
+        except KeyringUnavailable:
+            if connection.secret_home is SecretHome.KEYRING:
+                raise
+            return None
+
+    async def put(self, connection: Connection, secret: Secret, value: str) -> None:
+        """Store a secret where the connection keeps them. Raises when that is a keyring that fails."""
+        if connection.secret_home is SecretHome.MEMORY:
+            self.remember(connection, secret, value)
+        else:
+            await self._in_keyring(connection.id, secret, lambda entry: entry.write(value))
+            self._memory.pop((connection.id, secret), None)
+
+    def remember(self, connection: Connection, secret: Secret, value: str) -> None:
+        """Keep a secret until this process ends."""
+        self._memory[connection.id, secret] = value
+
+    async def forget(self, connection: Connection, *secrets: Secret) -> None:
+        for secret in secrets:
+            self._memory.pop((connection.id, secret), None)
+        if connection.secret_home is SecretHome.MEMORY:
+            return
+        # With the secret in a variable, there need not be a keyring at all.
+        tolerated = () if connection.secret_home is SecretHome.KEYRING else (KeyringUnavailable,)
+        with contextlib.suppress(*tolerated):
+            for secret in secrets:
+                await self._in_keyring(connection.id, secret, lambda entry: entry.delete())
+
+    async def _in_keyring(self, owner: str, secret: Secret, work: "Callable[[KeyringEntry], T]") -> T:
+        def call() -> T:
+            from dsdesk.connectors.keyring_entry import KeyringEntry, explained
+
+            with self._new_lock(), explained():
+                return work(KeyringEntry(f"dsdesk:{owner}:{secret}"))
+
+        return await asyncio.to_thread(call)
