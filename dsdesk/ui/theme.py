@@ -1,5 +1,6 @@
 """The window's colours, spacing and icons, and how each status looks."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from enum import Enum, auto
 from functools import cache
@@ -7,7 +8,7 @@ from string import Template
 
 from PySide6.QtCore import QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QIconEngine, QPainter, QPalette, QPixmap
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QToolButton
 
 from dsdesk.model.run import Run, RunStatus, State
 from dsdesk.model.wording import one_line, status_word
@@ -100,7 +101,7 @@ DARK = Colours(
     accent_text="#0c1626",
     selection="#1e2c45",
     hover="#262d38",
-    match="#66500f",
+    match="#4f3f0c",
     danger="#ff9090",
     warning="#f0c05e",
     success="#6dd498",
@@ -270,6 +271,18 @@ def look_of_state(state: State, word: str = "") -> Look:
 def icon(name: str, role: str = "muted") -> QIcon:
     """A qtawesome icon in the colour that `role` names in Colours, whichever theme is on when it is drawn."""
     return QIcon(_ThemedIcon(name, role))
+
+
+def tool_button(glyph: str, name: str, keys: str, action: Callable[[], None]) -> QToolButton:
+    """A flat icon button whose tooltip names the keys that do the same."""
+    button = QToolButton()
+    button.setIcon(icon(glyph))
+    button.setIconSize(QSize(18, 18))
+    button.setText(name)
+    button.setAccessibleName(name)
+    button.setToolTip(f"{name} ({keys})")
+    button.clicked.connect(lambda: action())
+    return button
 
 
 @cache
