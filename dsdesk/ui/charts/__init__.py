@@ -1,0 +1,1 @@
+"""Charts. Importing one loads pyqtgraph, which is slow, so do it when a chart first opens."""
