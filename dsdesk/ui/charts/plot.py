@@ -31,9 +31,8 @@ class TimePlot(pg.GraphicsView):  # type: ignore[misc]
         self._box.disableAutoRange()
         self._axis.linkToView(self._box)
         self._axis.setPen(pg.mkPen(None))
-        self._axis.setTickPen(pg.mkPen(None))
         # The number is how far a label may reach past the ends of the axis.
-        self._axis.setStyle(tickTextOffset=7, hideOverlappingLabels=_TICK_SPACING)
+        self._axis.setStyle(tickAlpha=0, tickTextOffset=7, hideOverlappingLabels=_TICK_SPACING)
         for item in (self._box, self.rows, self._axis):
             self.addItem(item)
         self._is_built = True
