@@ -12,7 +12,7 @@ from dsdesk.connectors.oauth import OAuth
 from dsdesk.connectors.secrets import Secrets
 from dsdesk.connectors.transport import POOL_SIZE, Answer, Transport
 from dsdesk.model.connection import Connection, Reach
-from dsdesk.model.errors import RemoteError, SignInNeeded, Throttled
+from dsdesk.model.errors import NotDelivered, RemoteError, SignInNeeded, Throttled
 
 BeforeSend = Callable[[], Awaitable[None]]
 
@@ -46,9 +46,9 @@ class Session:
                     await before_send()
                 answer = await self.transport.send(method, url, auth=self.oauth, **options)
             if answer.status == 401:
-                raise SignInNeeded(
+                raise (SignInNeeded if self.connection.uses_browser else NotDelivered)(
                     f"{network.host_of(url)} does not accept the token of {self.connection.label}.",
-                    "Check that the tenant address and the OAuth client belong together, then sign in again.",
+                    "Check that the tenant address and the OAuth client belong together.",
                     answer.details,
                 )
         except RemoteError as error:

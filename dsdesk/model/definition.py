@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping
 from enum import Enum
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
-from dsdesk.model.errors import InvalidInput
+from dsdesk.model.errors import Conflict, InvalidInput
 from dsdesk.model.message import Choice
 
 MAX_PAIRS = 200
@@ -109,8 +109,16 @@ class ProcessDefinition(Struct, frozen=True, kw_only=True):
     # The input that names the job in lists.
     named_by: str
     log_file: str
+    # What a run of it is made of, which decides how it is shown.
+    made_of: Literal["tasks", "objects"]
     # What an operator may do to a run; each run offers those that apply now.
     actions: tuple[Choice, ...]
+
+    def action(self, key: str) -> Choice:
+        for action in self.actions:
+            if action.key == key:
+                return action
+        raise Conflict(f"A {self.label.lower()} has no action {key!r}.")
 
     def clean(self, values: Mapping[str, object]) -> dict[str, Any]:
         if unknown := values.keys() - {parameter.name for parameter in self.inputs}:

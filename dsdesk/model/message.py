@@ -99,6 +99,8 @@ class Command(Struct, frozen=True, kw_only=True):
     run_id: int
     choice: Choice
     items: tuple[str, ...] = ()
+    # Items that the operator saw in the message and left out.
+    passed_over: tuple[str, ...] = ()
     message_id: int | None = None
     actor: str
     note: str = ""

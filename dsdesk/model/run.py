@@ -1,6 +1,6 @@
 """A run, and what is known about it."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
 
@@ -47,6 +47,8 @@ class Task(Struct, frozen=True, omit_defaults=True):
     name: str
     state: State
     status: str
+    # The same for every attempt at a task.
+    node: str = ""
     parent: str | None = None
     depth: int = 0
     kind: str = ""
@@ -66,6 +68,31 @@ class Task(Struct, frozen=True, omit_defaults=True):
     def seconds(self, now: datetime) -> float | None:
         end = self.end or (now if self.state is State.RUNNING else None)
         return None if self.start is None or end is None else max(0.0, (end - self.start).total_seconds())
+
+
+def task_summary(tasks: tuple[Task, ...]) -> list[dict[str, Any]]:
+    """A row for the last attempt at each task, nested ones included."""
+    names = {task.key: task.name for task in tasks}
+    return [
+        {
+            "name": task.name,
+            "status": task.status,
+            "start": iso_time(task.start),
+            "end": iso_time(task.end),
+            "logId": task.log_id,
+            "attempts": task.attempt if task.log_id else 0,
+            "parent": names.get(task.parent or ""),
+        }
+        for task in tasks
+        if not task.superseded
+    ]
+
+
+def iso_time(moment: datetime | None) -> str | None:
+    """A time as SAP writes it: UTC, with milliseconds."""
+    if moment is None:
+        return None
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 class Item(Struct, frozen=True, omit_defaults=True):
@@ -122,6 +149,7 @@ class Run(Struct, frozen=True, kw_only=True):
     notice: str = ""
     # Why the remote system cannot be asked right now.
     trouble: Failure | None = None
+    needs_sign_in: bool = False
     failure: Failure | None = None
     # Keys of the definition's actions that apply now.
     offers: tuple[str, ...] = ()

@@ -62,13 +62,12 @@ class Datasphere:
 
     async def history(self, target: Target) -> History:
         route = PUBLISHED + path("tasks", "logs", target.space, "objects", target.name)
-        try:
-            answer = await self.get(route, f"read the runs of {target.name}", target.space)
-        except Refused as refusal:
-            # An object that has never run may have no history at all.
-            if refusal.status in (400, 404):
-                return History([], None)
-            raise
+        answer = await self.session.request("GET", self._tenant + route)
+        # An object that has never run may have no history at all.
+        if answer.status in (400, 404):
+            return History([], answer.date)
+        if answer.status >= 300:
+            raise refusals.explain(answer, f"read the runs of {target.name}", target.space)
         runs = [row for row in await answer.parsed(list[LogHeader]) if row.is_run_of(target.application)]
         return History(sorted(runs, key=lambda row: -(row.log_id or 0)), answer.date)
 

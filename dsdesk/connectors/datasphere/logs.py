@@ -86,6 +86,12 @@ class Log(LogHeader):
     def errors(self) -> list[str]:
         return [message.text for message in self.messages or () if message.is_error and message.text]
 
+    @property
+    def correlation_ids(self) -> list[str]:
+        """`details` is JSON inside a string, or plain text."""
+        details = " ".join(str(message.details) for message in self.messages or () if message.details)
+        return re.findall(r"correlationId\W+([\w-]{1,80})", details)
+
     def search(self, pattern: str) -> re.Match[str] | None:
         matches = (re.search(pattern, message.text or "") for message in self.messages or ())
         return next(filter(None, matches), None)

@@ -1,0 +1,1 @@
+"""Drives runs, knowing no job kind."""

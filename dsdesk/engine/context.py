@@ -1,0 +1,138 @@
+"""A run as its process sees it, and the transaction that stores what the process reported."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Any
+from weakref import WeakValueDictionary
+
+from msgspec import Struct, structs
+
+from dsdesk.connectors.client import BeforeSend, Client, Session
+from dsdesk.engine.clock import Clock
+from dsdesk.engine.fault_points import FaultPoint, reach
+from dsdesk.model.errors import NotDelivered, Refused
+from dsdesk.model.message import Command, Question
+from dsdesk.model.run import Activity, Run, RunDetail
+from dsdesk.store import commands, connections, listing, messages, runs
+from dsdesk.store.database import Database, Transaction, encode
+
+
+class Services:
+    """What every run of a process shares."""
+
+    def __init__(self, database: Database, client: Client, clock: Clock) -> None:
+        self.database = database
+        self.client = client
+        self.clock = clock
+        self.locks: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
+
+
+class Context:
+    def __init__(
+        self, services: Services, run: Run, state: Struct, detail: RunDetail, question: Question | None
+    ) -> None:
+        self.clock = services.clock
+        self.run = run
+        self.state = state
+        self.detail = detail
+        self.question = question
+        # Clear while a request that changes something is in flight, and must not be abandoned.
+        self.interruptible = asyncio.Event()
+        self.interruptible.set()
+        self._services = services
+        self._stored_detail = detail
+        self._log_sections: dict[str, str] = {}
+        self._activity: list[Activity] = []
+        self._settled: tuple[Command, str] | None = None
+
+    async def session(self) -> Session:
+        connection = await self._services.database.read(connections.get, self.run.connection_id)
+        return self._services.client.session(connection)
+
+    async def followed(self, log_ids: Iterable[str]) -> set[str]:
+        """Those of the log IDs that belong to another run in this profile."""
+        return set(await self._services.database.read(listing.followers, self.run.connection_id, log_ids))
+
+    def lock(self, name: Hashable) -> asyncio.Lock:
+        """A lock shared with the other runs on this connection."""
+        return self._services.locks.setdefault((self.run.connection_id, name), asyncio.Lock())
+
+    def update(self, **fields: Any) -> None:
+        self.run = structs.replace(self.run, **fields)
+
+    def update_detail(self, **fields: Any) -> None:
+        self.detail = structs.replace(self.detail, **fields)
+
+    def output(self, **values: Any) -> None:
+        self.update_detail(outputs=self.detail.outputs | values)
+
+    def write_log(self, section: str, text: str) -> None:
+        """Replace one section of the run's log. Sections are shown in the order of their names."""
+        self._log_sections[section] = text
+
+    def record(self, text: str) -> None:
+        self._activity.append(Activity(self.clock.now(), "", text))
+
+    def settle(self, command: Command, refusal: str = "") -> None:
+        self._settled = (command, refusal)
+
+    @contextlib.contextmanager
+    def sending(self, intend: Callable[[], None], undo: Callable[[], None]) -> Iterator[BeforeSend]:
+        """Guard a request that changes something remote.
+
+        `intend` changes the state, which is on disk before the request leaves. `undo` runs when the
+        request certainly had no effect; after a lost answer or a crash the intent stays.
+        """
+        intended = False
+
+        async def before_send() -> None:
+            nonlocal intended
+            self.interruptible.clear()
+            reach(FaultPoint.BEFORE_INTENT)
+            intend()
+            try:
+                await self.commit()
+            except BaseException:
+                undo()
+                raise
+            intended = True
+            reach(FaultPoint.AFTER_INTENT)
+
+        try:
+            yield before_send
+            reach(FaultPoint.AFTER_SEND)
+        except (NotDelivered, Refused):
+            if intended:
+                undo()
+            raise
+        finally:
+            self.interruptible.set()
+
+    async def commit(self) -> None:
+        run, state, detail, question = self.run, encode(self.state), self.detail, self.question
+        sections, activity, settled = dict(self._log_sections), list(self._activity), self._settled
+        stored_detail, now = self._stored_detail, self.clock.now()
+
+        def write(db: Transaction) -> None:
+            runs.update(db, run, state)
+            if detail != stored_detail:
+                runs.save_detail(db, run.id, detail)
+            runs.save_log_sections(db, run.id, sections)
+            if settled:
+                commands.settle(db, *settled, now)
+            messages.ask(db, run.id, question, now)
+            for entry in activity:
+                runs.record(db, run.id, entry)
+            reach(FaultPoint.BEFORE_COMMIT)
+
+        # An interruption now could not tell whether the transaction was written.
+        was_interruptible = self.interruptible.is_set()
+        self.interruptible.clear()
+        try:
+            await self._services.database.write(write)
+        finally:
+            if was_interruptible:
+                self.interruptible.set()
+        reach(FaultPoint.AFTER_COMMIT)
+        self._stored_detail, self._log_sections, self._activity, self._settled = detail, {}, [], None

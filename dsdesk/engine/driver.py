@@ -1,0 +1,251 @@
+"""Drives one run: carries out its commands, steps it, and stores each result."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine, Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+import msgspec
+
+from dsdesk.connectors.budget import Urgency, urgency
+from dsdesk.engine import pacing
+from dsdesk.engine.context import Context, Services
+from dsdesk.engine.fault_points import FaultPoint, reach
+from dsdesk.engine.process import Done, Failed, Outcome, Process, Wait
+from dsdesk.model import wording
+from dsdesk.model.errors import (
+    Conflict,
+    DeskError,
+    Failure,
+    NotDelivered,
+    ProfileError,
+    SignInNeeded,
+    Throttled,
+    Uncertain,
+)
+from dsdesk.model.message import Command
+from dsdesk.model.run import RunStatus
+from dsdesk.store import commands, messages, runs
+from dsdesk.store.database import Transaction
+
+_log = logging.getLogger(__name__)
+
+ATTENTION_SECONDS = 30
+# An operator who is told "not carried out" can decide again; one who waits for hours cannot.
+_COMMAND_PATIENCE_SECONDS = 20
+_GAP_WORTH_RECORDING_SECONDS = 300
+_UNEXPECTED = Failure(
+    "dsdesk met an error of its own while working on this run.",
+    "The job in SAP is not affected. Please report it, with dsdesk.log from the profile folder.",
+)
+
+
+class Driver:
+    def __init__(
+        self,
+        run_id: int,
+        services: Services,
+        processes: Mapping[str, Process[Any]],
+        on_profile_error: Callable[[ProfileError | None], None],
+    ) -> None:
+        self._run_id = run_id
+        self._services = services
+        self._clock = services.clock
+        self._processes = processes
+        self._on_profile_error = on_profile_error
+        self._woken = asyncio.Event()
+        self._stopping = False
+        self._has_news = False
+        self._interrupted = asyncio.Event()
+        self._attended_until = self._disturbed_at = self._clock.now()
+        self._failures = 0
+        self._command_failing_since: datetime | None = None
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def notify(self) -> None:
+        """A command may be waiting: drop the poll under way, which could hang for a minute."""
+        self._has_news = True
+        self._interrupted.set()
+        self.wake()
+
+    def attend(self) -> None:
+        if self._clock.since(self._attended_until) >= 0:
+            self.wake()
+        self._attended_until = self._clock.now() + timedelta(seconds=ATTENTION_SECONDS)
+
+    def stop(self) -> None:
+        """End as soon as no request that changes something is in flight."""
+        self._stopping = True
+        self.notify()
+
+    async def drive(self, *, poll_once: bool = False) -> None:
+        """Until the run has ended and no command waits. `poll_once` only looks, and carries nothing out."""
+        context: Context | None = None
+        while not self._stopping:
+            self._woken.clear()
+            self._interrupted.clear()
+            self._has_news = False
+            try:
+                context = context or await self._services.database.read(self._load)
+                waiting = await self._services.database.read(commands.pending_for, self._run_id)
+                command = waiting[0] if waiting and not poll_once else None
+                if command is None and context.run.status.is_final:
+                    if self._has_news:
+                        continue
+                    return
+                delay = await (self._carry_out(context, command) if command else self._step(context))
+                await self._commit(context)
+            except ProfileError as error:
+                self._on_profile_error(error)
+                delay = pacing.retry_delay(3)
+            if poll_once:
+                return
+            if delay:
+                await self._clock.sleep(delay, self._woken)
+
+    def _load(self, db: Transaction) -> Context:
+        run = runs.get(db, self._run_id)
+        state = msgspec.json.decode(runs.state(db, run.id), type=self._processes[run.kind].state_type)
+        message = messages.open_for(db, run.id)
+        return Context(
+            self._services, run, state, runs.detail(db, run.id), message.question if message else None
+        )
+
+    async def _commit(self, context: Context) -> None:
+        """Keep trying: what has been learnt, such as a new log ID, exists nowhere else."""
+        while True:
+            try:
+                await context.commit()
+            except ProfileError as error:
+                if self._stopping:
+                    raise
+                self._on_profile_error(error)
+                self._woken.clear()
+                await self._clock.sleep(pacing.retry_delay(2), self._woken)
+            else:
+                self._on_profile_error(None)
+                return
+
+    async def _step(self, context: Context) -> float:
+        reach(FaultPoint.BEFORE_STEP)
+        run = context.run
+        on_screen = self._clock.since(self._attended_until) < 0
+        level = Urgency.ON_SCREEN if on_screen or run.log_id is None else Urgency.BACKGROUND
+        try:
+            step = self._processes[run.kind].step(context, run.params, context.state)
+            outcome = await self._attempt(context, step, level, lambda: True)
+        except ProfileError:
+            raise
+        except Exception as error:
+            self._failures += 1
+            context.update(trouble=self._failure_of(error), needs_sign_in=isinstance(error, SignInNeeded))
+            return pacing.retry_delay(self._failures)
+        if outcome is None:
+            return 0
+        self._note_contact(context)
+        self._apply(context, outcome)
+        if not isinstance(outcome, Wait):
+            return 0
+        if outcome.seconds is not None:
+            return outcome.seconds
+        return pacing.poll_delay(self._clock.since(self._disturbed_at), on_screen=on_screen)
+
+    async def _carry_out(self, context: Context, command: Command) -> float:
+        run = context.run
+        try:
+            await self._check_applies(context, command)
+            act = self._processes[run.kind].act(context, run.params, context.state, command)
+            outcome = await self._attempt(context, act, Urgency.OPERATOR, lambda: self._stopping)
+        except ProfileError:
+            raise
+        except Exception as error:
+            if self._may_try_again(error):
+                return pacing.retry_delay(1)
+            context.settle(command, str(self._failure_of(error)))
+        else:
+            if outcome is None:
+                return 0
+            context.settle(command)
+            self._apply(context, outcome)
+        self._command_failing_since, self._disturbed_at = None, self._clock.now()
+        return 0
+
+    async def _check_applies(self, context: Context, command: Command) -> None:
+        run = context.run
+        if command.message_id:
+            message = await self._services.database.read(messages.get, command.message_id)
+            if message.status.is_closed:
+                raise Conflict("The message no longer applies.")
+        elif command.choice.key not in run.offers:
+            raise Conflict(f"It does not apply to run {run.id}, whose status is now {run.status}.")
+        if command.choice.stops_remote and run.inferred and not command.confirmed:
+            raise Conflict(
+                f"Log {run.log_id} is only inferred to be this run, so stopping it must be confirmed."
+            )
+
+    def _may_try_again(self, error: Exception) -> bool:
+        if isinstance(error, Throttled):
+            return True
+        if not isinstance(error, NotDelivered | Uncertain) or isinstance(error, SignInNeeded):
+            return False
+        self._command_failing_since = self._command_failing_since or self._clock.now()
+        return self._clock.since(self._command_failing_since) < _COMMAND_PATIENCE_SECONDS
+
+    async def _attempt(
+        self,
+        context: Context,
+        work: Coroutine[Any, Any, Outcome],
+        level: Urgency,
+        gives_way: Callable[[], bool],
+    ) -> Outcome | None:
+        """The outcome of the work, or None if it was interrupted."""
+        urgency.set(level)
+        task = asyncio.create_task(work)
+
+        async def interrupt() -> None:
+            await self._interrupted.wait()
+            while not gives_way():
+                self._interrupted.clear()
+                await self._interrupted.wait()
+            while not context.interruptible.is_set():
+                await context.interruptible.wait()
+            task.cancel()
+
+        watcher = asyncio.create_task(interrupt())
+        try:
+            await asyncio.wait([task])
+        finally:
+            watcher.cancel()
+            task.cancel()
+        return None if task.cancelled() else task.result()
+
+    def _failure_of(self, error: Exception) -> Failure:
+        if isinstance(error, DeskError):
+            return error.failure
+        _log.error("Unexpected error in run %d", self._run_id, exc_info=error)
+        return _UNEXPECTED
+
+    def _note_contact(self, context: Context) -> None:
+        last = context.run.checked_at
+        if last and (gap := self._clock.since(last)) > _GAP_WORTH_RECORDING_SECONDS:
+            context.record(f"Not watched for {wording.duration(gap)} until now")
+        self._failures = 0
+        context.update(checked_at=self._clock.now(), trouble=None, needs_sign_in=False)
+
+    def _apply(self, context: Context, outcome: Outcome) -> None:
+        if isinstance(outcome, Wait):
+            return
+        if isinstance(outcome, Done):
+            status, failure = RunStatus.COMPLETED, None
+        else:
+            status, failure = (
+                RunStatus.ERROR if isinstance(outcome, Failed) else RunStatus.KILLED,
+                outcome.failure,
+            )
+        ended_at = context.run.ended_at or self._clock.now()
+        context.update(status=status, failure=failure, ended_at=ended_at, trouble=None, needs_sign_in=False)
+        context.question = None
+        context.record(f"{status.capitalize()}: {failure.cause}" if failure else status.capitalize())

@@ -1,0 +1,113 @@
+"""Whoever holds the profile's engine lock drives its runs; the others take over when it goes."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import AsyncIterator, Collection, Iterable, Mapping
+from typing import Any
+
+from dsdesk.engine.context import Services
+from dsdesk.engine.driver import Driver
+from dsdesk.engine.process import Process
+from dsdesk.model.errors import ProfileError
+from dsdesk.store import listing
+from dsdesk.store.events import Changes, Feed, Topic
+
+_log = logging.getLogger(__name__)
+
+_LOCK_POLL_SECONDS = 0.1
+# A brief command should not poll every live run of the profile on its way through.
+_OTHERS_WAIT_SECONDS = 1.0
+
+
+class Host:
+    def __init__(self, services: Services, feed: Feed, processes: Mapping[str, Process[Any]]) -> None:
+        # Set while the profile cannot be written, so that no run can move.
+        self.problem: ProfileError | None = None
+        self._services = services
+        self._profile = services.database.profile
+        self._feed = feed
+        self._processes = processes
+        self._lock = self._profile.lock("engine")
+        self._drivers: dict[int, tuple[Driver, asyncio.Task[None]]] = {}
+
+    @property
+    def is_driving(self) -> bool:
+        return self._lock.is_locked
+
+    @contextlib.asynccontextmanager
+    async def hosting(self, first: Collection[int] = ()) -> AsyncIterator[None]:
+        """Drive the runs whenever no other process does. Leaving waits for requests in flight."""
+        task = asyncio.create_task(self._host(first))
+        try:
+            yield
+        finally:
+            task.cancel()
+            await asyncio.wait([task])
+            await self._leave()
+
+    async def refresh(self, run_ids: Iterable[int], seconds: float) -> None:
+        """Poll these runs once, unless someone is driving them anyway."""
+        if self.is_driving or not self._profile.take(self._lock):
+            return
+        try:
+            if tasks := [self._start(run_id, poll_once=True) for run_id in run_ids]:
+                await asyncio.wait(tasks, timeout=seconds)
+        finally:
+            await self._leave()
+
+    async def _host(self, first: Collection[int]) -> None:
+        while True:
+            try:
+                if self.is_driving or self._profile.take(self._lock):
+                    await self._drive(first)
+            except ProfileError as error:
+                self._note_problem(error)
+            await asyncio.sleep(_LOCK_POLL_SECONDS)
+
+    async def _drive(self, first: Collection[int]) -> None:
+        with self._feed.listening(self._on_changes):
+            for run_id in first:
+                self._start(run_id)
+                self._drivers[run_id][0].attend()
+            if first:
+                await asyncio.sleep(_OTHERS_WAIT_SECONDS)
+            for run_id in await self._services.database.read(listing.needing_a_driver):
+                self._start(run_id)
+            await asyncio.Future()
+
+    async def _leave(self) -> None:
+        for driver, _task in self._drivers.values():
+            driver.stop()
+        if self._drivers:
+            await asyncio.wait([task for _driver, task in self._drivers.values()])
+        self._lock.release()
+
+    def _on_changes(self, changes: Changes) -> None:
+        for run_id in changes.get(Topic.WORK, ()):
+            self._start(run_id)
+            self._drivers[run_id][0].notify()
+        for run_id in changes.get(Topic.ATTENTION, set()) & self._drivers.keys():
+            self._drivers[run_id][0].attend()
+        if Topic.CONNECTION in changes:
+            for driver, _task in self._drivers.values():
+                driver.wake()
+
+    def _start(self, run_id: int, *, poll_once: bool = False) -> asyncio.Task[None]:
+        if run_id not in self._drivers:
+            driver = Driver(run_id, self._services, self._processes, self._note_problem)
+            self._drivers[run_id] = driver, asyncio.create_task(self._run(run_id, driver, poll_once))
+        return self._drivers[run_id][1]
+
+    async def _run(self, run_id: int, driver: Driver, poll_once: bool) -> None:
+        try:
+            await driver.drive(poll_once=poll_once)
+        except Exception:
+            _log.exception("Run %d cannot be driven", run_id)
+        finally:
+            del self._drivers[run_id]
+
+    def _note_problem(self, problem: ProfileError | None) -> None:
+        if problem and not self.problem:
+            _log.error("%s", problem)
+        self.problem = problem

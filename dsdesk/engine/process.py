@@ -1,0 +1,69 @@
+"""What a job kind implements: a state machine whose state is stored after every step."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Generic, TypeVar
+
+from msgspec import Struct
+
+from dsdesk.connectors.client import Session
+from dsdesk.engine.context import Context
+from dsdesk.model.connection import Listed
+from dsdesk.model.definition import ProcessDefinition
+from dsdesk.model.errors import Failure
+from dsdesk.model.message import Command
+
+Params = dict[str, Any]
+S = TypeVar("S", bound=Struct)
+
+
+class Wait(Struct, frozen=True):
+    """No verdict yet. Without `seconds`, the engine chooses when to step again."""
+
+    seconds: float | None = None
+
+
+class Done(Struct, frozen=True):
+    pass
+
+
+class Failed(Struct, frozen=True):
+    failure: Failure
+
+
+class Killed(Struct, frozen=True):
+    failure: Failure
+
+
+Outcome = Wait | Done | Failed | Killed
+
+
+class Process(ABC, Generic[S]):
+    """Both methods change `state` in place and report through `context`; the two are committed together.
+
+    They may be interrupted at any `await` outside `context.sending`, and what they had reported by then is
+    kept. A RemoteError from `step` never ends the run: it is shown, and the step is tried again.
+    """
+
+    definition: ProcessDefinition
+    state_type: type[S]
+    # The actions that apply before the first step.
+    first_offers: tuple[str, ...]
+
+    @abstractmethod
+    async def step(self, context: Context, params: Params, state: S) -> Outcome:
+        """Move the run forward."""
+
+    @abstractmethod
+    async def act(self, context: Context, params: Params, state: S, command: Command) -> Outcome:
+        """Carry out an action or a reply, or raise a DeskError that says why not.
+
+        After a crash or a lost answer it is called again with the same command.
+        """
+
+    @abstractmethod
+    async def listed(self, session: Session, listing: str, within: str) -> list[Listed]:
+        """The values that a picker offers for a parameter's `listed_in`."""
+
+    @abstractmethod
+    async def identify(self, session: Session, space: str, log_id: str) -> Params | None:
+        """The parameters that name the job behind a remote log, or None if it is of another kind."""

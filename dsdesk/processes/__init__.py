@@ -1,0 +1,1 @@
+"""The job kinds, a module each, and what they share."""

@@ -1,0 +1,263 @@
+"""What running a task chain and running a replication flow have in common."""
+
+import contextlib
+import statistics
+from abc import abstractmethod
+from collections.abc import Awaitable, Callable, Hashable, Iterator
+from datetime import datetime
+from typing import TypeVar
+
+from msgspec import Struct, field
+
+from dsdesk.connectors.client import BeforeSend, Session
+from dsdesk.connectors.datasphere import catalog, refusals
+from dsdesk.connectors.datasphere.api import Datasphere
+from dsdesk.connectors.datasphere.logs import Log, LogHeader
+from dsdesk.connectors.datasphere.refusals import AlreadyRunning, Target
+from dsdesk.engine import once
+from dsdesk.engine.context import Context
+from dsdesk.engine.process import Failed, Killed, Outcome, Params, Process
+from dsdesk.model.connection import Listed
+from dsdesk.model.definition import Kind, Parameter
+from dsdesk.model.errors import Conflict, Failure, InvalidInput, Refused, RemoteError, Uncertain
+from dsdesk.model.message import Choice, Command
+from dsdesk.model.run import State
+from dsdesk.model.wording import one_line
+
+KILL = "kill"
+STOP_WATCHING = Choice(
+    "stop-watching",
+    "Stop watching",
+    "Ends this job here, as Killed. It keeps running in SAP, and you can attach to it again.",
+)
+CONNECTION = Parameter(
+    name="connection",
+    label="Connection",
+    help="The connection to SAP Datasphere.",
+    kind=Kind.CONNECTION,
+    option="connection",
+)
+
+# A new log may take a moment to become readable, so one 404 does not mean that it is gone.
+_MISSING_LOG_SECONDS = 120
+_USUAL_FROM_RUNS = range(3, 21)
+
+
+def space_parameter(holds: str) -> Parameter:
+    return Parameter(
+        name="space",
+        label="Space ID",
+        help=f"The ID of the Space where the {holds} is stored.",
+        kind=Kind.NAME,
+        option="space",
+        listed_in="spaces",
+        uppercase=True,
+    )
+
+
+def name_parameter(name: str, names: str, listed_in: str) -> Parameter:
+    return Parameter(
+        name=name,
+        label=f"{names} Name",
+        help=f"The technical name of the {names} that will be run.",
+        kind=Kind.NAME,
+        option="name",
+        listed_in=listed_in,
+        listed_by="space",
+    )
+
+
+class JobState(Struct):
+    start: once.Start = field(default_factory=once.Start)
+    # The key of the choice by which an operator asked SAP to end the job.
+    ending: str = ""
+    log_missing_since: datetime | None = None
+
+
+class Job:
+    """One run's chain or flow in SAP, for the length of one step."""
+
+    def __init__(self, context: Context, api: Datasphere, target: Target) -> None:
+        self.context = context
+        self.api = api
+        self.target = target
+
+    async def log(self) -> Log:
+        return await self.api.log(self.target.space, self.context.run.log_id or "", extended=True)
+
+    async def already_running(self, details: str = "") -> AlreadyRunning:
+        """The refusal, with the log ID of the run that is in the way if the history shows it."""
+        running = None
+        with contextlib.suppress(RemoteError):
+            history = await self.api.history(self.target)
+            running = next((str(row.log_id) for row in history.runs if row.state is State.RUNNING), None)
+        return AlreadyRunning(self.target, details, running)
+
+
+class _Starter:
+    def __init__(self, job: Job, post: Callable[[BeforeSend], Awaitable[str | None]]) -> None:
+        self._job = job
+        self._post = post
+
+    @property
+    def key(self) -> Hashable:
+        return self._job.target
+
+    async def history(self) -> tuple[list[once.RemoteRun], datetime | None]:
+        history = await self._job.api.history(self._job.target)
+        self._job.context.update(usual_seconds=_usual_seconds(history.runs))
+        runs = [
+            once.RemoteRun(str(row.log_id), one_line(row.status or ""), row.start, bool(row.parent))
+            for row in history.runs
+        ]
+        return runs, history.now
+
+    async def send(self, before_send: BeforeSend) -> str | None:
+        api = self._job.api
+        if api.session.connection.uses_browser:
+            consent = None
+            # The route is not a published one, so a tenant may well refuse it.
+            with contextlib.suppress(Refused, Uncertain):
+                consent = await api.consent()
+            if consent:
+                consent.require()
+        try:
+            return await self._post(before_send)
+        except AlreadyRunning as refusal:
+            raise await self._job.already_running(refusal.failure.details) from refusal
+
+
+def _usual_seconds(history: list[LogHeader]) -> float | None:
+    completed = (row for row in history[:200] if row.state is State.COMPLETED)
+    seconds = [(row.end - row.start).total_seconds() for row in completed if row.start and row.end]
+    return statistics.median(seconds[: _USUAL_FROM_RUNS[-1]]) if len(seconds) >= _USUAL_FROM_RUNS[0] else None
+
+
+J = TypeVar("J", bound=JobState)
+
+
+class DatasphereJob(Process[J]):
+    application: str
+    first_offers = (KILL, STOP_WATCHING.key)
+
+    @abstractmethod
+    async def post_start(self, job: Job, params: Params, before_send: BeforeSend) -> str | None:
+        """Send the one request that starts the job."""
+
+    @abstractmethod
+    async def follow(self, job: Job, params: Params, state: J, log: Log) -> Outcome:
+        """Report what the log, just read, says."""
+
+    @abstractmethod
+    async def steer(self, job: Job, params: Params, state: J, command: Command) -> Outcome:
+        """Carry out a command on a job that has started."""
+
+    async def step(self, context: Context, params: Params, state: J) -> Outcome:
+        job = await self._job(context, params)
+        if context.run.log_id is None:
+            outcome = await once.start_once(context, state.start, self._starter(job, params))
+            if isinstance(outcome, Failed):
+                context.update(offers=())
+            if outcome:
+                return outcome
+        try:
+            log = await job.log()
+        except Refused as refusal:
+            if refusal.status != 404 or not await self._log_is_gone(job, state):
+                raise
+            context.update(offers=())
+            cause = (
+                f"SAP no longer has log {context.run.log_id}, so it is not known how {job.target.name} ended."
+            )
+            return Failed(
+                Failure(cause, "SAP deletes old logs. Check the job's target data.", refusal.failure.details)
+            )
+        state.log_missing_since = None
+        context.update(started_at=log.start or context.run.started_at, notice="")
+        context.output(logId=context.run.log_id)
+        if log.state is State.FAILED and refusals.was_locked_out(log):
+            context.update(offers=())
+            return Failed((await job.already_running("\n".join(map(one_line, log.errors)))).failure)
+        outcome = await self.follow(job, params, state, log)
+        if log.state is State.UNKNOWN:
+            add_notice(
+                context,
+                f"SAP reports the status {one_line(log.status or '', 60)}, which dsdesk does not know.",
+            )
+        return outcome
+
+    async def act(self, context: Context, params: Params, state: J, command: Command) -> Outcome:
+        key, run = command.choice.key, context.run
+        outcome: Outcome
+        if run.log_id is None and state.start.phase is once.Phase.UNSENT:
+            outcome = Killed(Failure(f"{command.actor} withdrew it before it was started in SAP."))
+        elif key == STOP_WATCHING.key:
+            cause = f"{command.actor} stopped watching. {run.name} was left as it is in SAP."
+            outcome = Killed(Failure(cause, attach_to=run.log_id))
+        elif run.log_id is not None:
+            return await self.steer(await self._job(context, params), params, state, command)
+        elif command.message_id:
+            starter = self._starter(await self._job(context, params), params)
+            outcome = await once.answer(context, state.start, starter, command)
+        else:
+            raise Conflict(
+                f"It is not yet known which run in SAP is {run.name}.", "Try again, or stop watching."
+            )
+        if isinstance(outcome, Failed | Killed):
+            context.update(offers=(), notice="")
+        return outcome
+
+    async def listed(self, session: Session, listing: str, within: str) -> list[Listed]:
+        return await catalog.entries(Datasphere(session), listing, within)
+
+    async def identify(self, session: Session, space: str, log_id: str) -> Params | None:
+        log = await Datasphere(session).log(space, log_id)
+        if log.application_id != self.application:
+            return None
+        if not log.object_id or not log.is_run_of(self.application):
+            raise InvalidInput(f"Log {log_id} is not that of a run.", field="logId")
+        return {self.definition.named_by: log.object_id}
+
+    async def _job(self, context: Context, params: Params) -> Job:
+        target = Target(self.application, params["space"], params[self.definition.named_by])
+        return Job(context, Datasphere(await context.session()), target)
+
+    def _starter(self, job: Job, params: Params) -> _Starter:
+        return _Starter(job, lambda before_send: self.post_start(job, params, before_send))
+
+    async def _log_is_gone(self, job: Job, state: J) -> bool:
+        context = job.context
+        state.log_missing_since = state.log_missing_since or context.clock.now()
+        if context.clock.since(state.log_missing_since) < _MISSING_LOG_SECONDS:
+            return False
+        history = await job.api.history(job.target)
+        return all(str(row.log_id) != context.run.log_id for row in history.runs)
+
+
+@contextlib.contextmanager
+def ending(context: Context, state: JobState, command: Command) -> Iterator[BeforeSend]:
+    """Guard a request that ends the job in SAP, so that its end is known to be ours even after a crash."""
+    before = state.ending
+
+    def mark(key: str) -> None:
+        state.ending = key
+
+    with context.sending(lambda: mark(command.choice.key), lambda: mark(before)) as before_send:
+        yield before_send
+
+
+def add_notice(context: Context, text: str) -> None:
+    context.update(notice=f"{context.run.notice} {text}".strip())
+
+
+def failure_in(log: Log, subject: str, said: str = "") -> Failure:
+    """Why a log failed: `said` if a task knows better, or else its own last error."""
+    errors = log.errors
+    said = said or (errors[-1] if errors else "")
+    remedy = refusals.remedy_for(" ".join((log.sub_status or "", said, *errors)))
+    reason = one_line(said, 1000) or log.sub_status or "SAP gives no reason."
+    correlations = dict.fromkeys(log.correlation_ids)
+    details = "\n".join(
+        [f"Log ID: {log.log_id}", *(f"Correlation ID: {each}" for each in list(correlations)[-3:])]
+    )
+    return Failure(f"{subject} failed: {reason}", remedy, details)

@@ -1,0 +1,14 @@
+"""Every job kind. Adding one is a module and a line here."""
+
+from typing import Any
+
+from dsdesk.engine.process import Process
+from dsdesk.processes.replication_flow import RunReplicationFlow
+from dsdesk.processes.task_chain import RunTaskChain
+
+_KINDS: tuple[Process[Any], ...] = (
+    RunTaskChain(),
+    RunReplicationFlow(),
+)
+
+PROCESSES = {process.definition.key: process for process in _KINDS}
