@@ -64,7 +64,7 @@ class Session:
             )
         return answer
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self.oauth.close()
         await self.transport.close()
 
@@ -109,4 +109,4 @@ class Client:
 
     async def close(self) -> None:
         for session in (*self._sessions.values(), *self._replaced):
-            await session.close()
+            await session.aclose()

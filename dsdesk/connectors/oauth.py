@@ -1,7 +1,6 @@
 """Access tokens: fetched when needed, and renewed once however many requests see a 401."""
 
 import asyncio
-import contextlib
 import time
 from collections.abc import AsyncGenerator
 
@@ -93,6 +92,12 @@ class OAuth(httpx.Auth):
             f"The client secret of {connection.label} is not available.", self._how_to_sign_in()
         )
 
+    async def check_at_hand(self) -> None:
+        """Raise what is missing to ask for a token, without asking."""
+        await self.client_secret()
+        if self._connection.uses_browser and not await self._stored(Secret.TOKENS):
+            raise self._signed_out(expired=False)
+
     async def close(self) -> None:
         if self._renewal and not self._renewal.done():
             await asyncio.wait([self._renewal], timeout=3 if self._connection.uses_browser else 0)
@@ -132,14 +137,8 @@ class OAuth(httpx.Auth):
             granted.refresh_token or form.get("refresh_token", ""),
         )
         if self._connection.uses_browser:
-            await self._keep(tokens)
+            await self._secrets.keep(self._connection, Secret.TOKENS, msgspec.json.encode(tokens).decode())
         return tokens
-
-    async def _keep(self, tokens: Tokens) -> None:
-        text = msgspec.json.encode(tokens).decode()
-        self._secrets.remember(self._connection, Secret.TOKENS, text)
-        with contextlib.suppress(KeyringUnavailable):
-            await self._secrets.put(self._connection, Secret.TOKENS, text)
 
     async def _stored(self, secret: Secret) -> str | None:
         try:

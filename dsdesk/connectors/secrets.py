@@ -1,4 +1,4 @@
-"""Where a connection's secrets are kept: the keyring, a named variable, or this process's memory."""
+"""Where secrets are kept: the keyring, a named variable, or this process's memory."""
 
 import asyncio
 import contextlib
@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from enum import StrEnum
 from typing import TYPE_CHECKING, TypeVar
 
+from dsdesk.model.alert import Channel
 from dsdesk.model.connection import Connection, SecretHome
 from dsdesk.model.errors import KeyringUnavailable
 
@@ -21,6 +22,12 @@ class Secret(StrEnum):
     CLIENT_SECRET = "client-secret"
     PROXY_PASSWORD = "proxy-password"
     TOKENS = "tokens"
+    ADDRESS = "address"
+
+
+Owner = Connection | Channel
+# An owner has one of these, and only that one can be in a variable.
+_MAIN_SECRETS = (Secret.CLIENT_SECRET, Secret.ADDRESS)
 
 
 class Secrets:
@@ -33,48 +40,58 @@ class Secrets:
         """Raise KeyringUnavailable unless a keyring answers."""
         await self._in_keyring("probe", Secret.CLIENT_SECRET, lambda entry: entry.read())
 
-    async def get(self, connection: Connection, secret: Secret) -> str | None:
-        if secret is Secret.CLIENT_SECRET and connection.secret_home is SecretHome.ENVIRONMENT:
-            return os.environ.get(connection.secret_env, "").strip() or None
-        if remembered := self._memory.get((connection.id, secret)):
+    async def get(self, owner: Owner, secret: Secret) -> str | None:
+        if secret in _MAIN_SECRETS and owner.secret_home is SecretHome.ENVIRONMENT:
+            return os.environ.get(owner.secret_env, "").strip() or None
+        if remembered := self._memory.get((owner.id, secret)):
             return remembered
-        if connection.secret_home is SecretHome.MEMORY:
+        if owner.secret_home is SecretHome.MEMORY:
             return None
         try:
-            return await self._in_keyring(connection.id, secret, lambda entry: entry.read())
+            return await self._in_keyring(owner.id, secret, lambda entry: entry.read())
         except KeyringUnavailable:
-            if connection.secret_home is SecretHome.KEYRING:
+            if owner.secret_home is SecretHome.KEYRING:
                 raise
             return None
 
-    async def put(self, connection: Connection, secret: Secret, value: str) -> None:
+    async def put(self, owner: Owner, secret: Secret, value: str) -> None:
         """Store a secret where the connection keeps them. Raises when that is a keyring that fails."""
-        if connection.secret_home is SecretHome.MEMORY:
-            self.remember(connection, secret, value)
+        if owner.secret_home is SecretHome.MEMORY:
+            self.remember(owner, secret, value)
         else:
-            await self._in_keyring(connection.id, secret, lambda entry: entry.write(value))
-            self._memory.pop((connection.id, secret), None)
+            await self._in_keyring(owner.id, secret, lambda entry: entry.write(value))
+            self._memory.pop((owner.id, secret), None)
 
-    def remember(self, connection: Connection, secret: Secret, value: str) -> None:
+    def remember(self, owner: Owner, secret: Secret, value: str) -> None:
         """Keep a secret until this process ends."""
-        self._memory[connection.id, secret] = value
+        self._memory[owner.id, secret] = value
 
-    async def forget(self, connection: Connection, *secrets: Secret) -> None:
+    async def keep(self, owner: Owner, secret: Secret, value: str) -> None:
+        """Store a secret if that can be done, and else remember it."""
+        self.remember(owner, secret, value)
+        with contextlib.suppress(KeyringUnavailable):
+            await self.put(owner, secret, value)
+
+    def discard(self, owner: Owner, *secrets: Secret) -> None:
+        """Undo `remember`."""
         for secret in secrets:
-            self._memory.pop((connection.id, secret), None)
-        if connection.secret_home is SecretHome.MEMORY:
+            self._memory.pop((owner.id, secret), None)
+
+    async def forget(self, owner: Owner, *secrets: Secret) -> None:
+        self.discard(owner, *secrets)
+        if owner.secret_home is SecretHome.MEMORY:
             return
         # With the secret in a variable, there need not be a keyring at all.
-        tolerated = () if connection.secret_home is SecretHome.KEYRING else (KeyringUnavailable,)
+        tolerated = () if owner.secret_home is SecretHome.KEYRING else (KeyringUnavailable,)
         with contextlib.suppress(*tolerated):
             for secret in secrets:
-                await self._in_keyring(connection.id, secret, lambda entry: entry.delete())
+                await self._in_keyring(owner.id, secret, lambda entry: entry.delete())
 
-    async def _in_keyring(self, owner: str, secret: Secret, work: "Callable[[KeyringEntry], T]") -> T:
+    async def _in_keyring(self, owner_id: str, secret: Secret, work: "Callable[[KeyringEntry], T]") -> T:
         def call() -> T:
             from dsdesk.connectors.keyring_entry import KeyringEntry, explained
 
             with self._new_lock(), explained():
-                return work(KeyringEntry(f"dsdesk:{owner}:{secret}"))
+                return work(KeyringEntry(f"dsdesk:{owner_id}:{secret}"))
 
         return await asyncio.to_thread(call)

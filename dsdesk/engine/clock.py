@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 from datetime import UTC, datetime
 
 
@@ -12,7 +13,7 @@ class Clock:
     def since(self, moment: datetime) -> float:
         return (self.now() - moment).total_seconds()
 
-    async def sleep(self, seconds: float | None, unless: asyncio.Event) -> None:
+    async def sleep(self, seconds: float, unless: asyncio.Event) -> None:
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
+            async with asyncio.timeout(seconds if math.isfinite(seconds) else None):
                 await unless.wait()

@@ -11,10 +11,11 @@ from msgspec import Struct, structs
 from dsdesk.connectors.client import BeforeSend, Client, Session
 from dsdesk.engine.clock import Clock
 from dsdesk.engine.fault_points import FaultPoint, reach
+from dsdesk.model.alert import Alert, AlertKind, alert_about
 from dsdesk.model.errors import NotDelivered, Refused
 from dsdesk.model.message import Command, Question
-from dsdesk.model.run import Activity, Run, RunDetail
-from dsdesk.store import commands, connections, listing, messages, runs
+from dsdesk.model.run import Activity, Run, RunDetail, RunStatus
+from dsdesk.store import alerts, commands, connections, listing, messages, runs
 from dsdesk.store.database import Database, Transaction, encode
 
 
@@ -37,6 +38,8 @@ class Context:
         self.state = state
         self.detail = detail
         self.question = question
+        # A run to be created in the transaction that ends this one.
+        self.successor: Run | None = None
         # Clear while a request that changes something is in flight, and must not be abandoned.
         self.interruptible = asyncio.Event()
         self.interruptible.set()
@@ -44,6 +47,7 @@ class Context:
         self._stored_detail = detail
         self._log_sections: dict[str, str] = {}
         self._activity: list[Activity] = []
+        self._alerts: list[tuple[Alert, str | None]] = []
         self._settled: tuple[Command, str] | None = None
 
     async def session(self) -> Session:
@@ -53,6 +57,12 @@ class Context:
     async def followed(self, log_ids: Iterable[str]) -> set[str]:
         """Those of the log IDs that belong to another run in this profile."""
         return set(await self._services.database.read(listing.followers, self.run.connection_id, log_ids))
+
+    async def has_its_turn(self) -> bool:
+        batch = self.run.batch
+        return batch is None or self.run.id in await self._services.database.read(
+            listing.at_the_front, batch, RunStatus.QUEUED
+        )
 
     def lock(self, name: Hashable) -> asyncio.Lock:
         """A lock shared with the other runs on this connection."""
@@ -73,6 +83,9 @@ class Context:
 
     def record(self, text: str) -> None:
         self._activity.append(Activity(self.clock.now(), "", text))
+
+    def alert(self, kind: AlertKind, title: str, text: str, key: str | None = None) -> None:
+        self._alerts.append((alert_about(self.run, kind, title, text, self.clock.now()), key))
 
     def settle(self, command: Command, refusal: str = "") -> None:
         self._settled = (command, refusal)
@@ -113,9 +126,11 @@ class Context:
         run, state, detail, question = self.run, encode(self.state), self.detail, self.question
         sections, activity, settled = dict(self._log_sections), list(self._activity), self._settled
         stored_detail, now = self._stored_detail, self.clock.now()
+        successor, raised = self.successor, list(self._alerts)
 
-        def write(db: Transaction) -> None:
-            runs.update(db, run, state)
+        def write(db: Transaction) -> int | None:
+            restarted_as = _insert_restart(db, run, successor) if successor else run.restarted_as
+            runs.update(db, structs.replace(run, restarted_as=restarted_as), state)
             if detail != stored_detail:
                 runs.save_detail(db, run.id, detail)
             runs.save_log_sections(db, run.id, sections)
@@ -124,15 +139,25 @@ class Context:
             messages.ask(db, run.id, question, now)
             for entry in activity:
                 runs.record(db, run.id, entry)
+            for alert, key in raised:
+                alerts.add(db, alert, key)
             reach(FaultPoint.BEFORE_COMMIT)
+            return restarted_as
 
         # An interruption now could not tell whether the transaction was written.
         was_interruptible = self.interruptible.is_set()
         self.interruptible.clear()
         try:
-            await self._services.database.write(write)
+            self.update(restarted_as=await self._services.database.write(write))
         finally:
             if was_interruptible:
                 self.interruptible.set()
         reach(FaultPoint.AFTER_COMMIT)
         self._stored_detail, self._log_sections, self._activity, self._settled = detail, {}, [], None
+        self.successor, self._alerts = None, []
+
+
+def _insert_restart(db: Transaction, failed: Run, restart: Run) -> int:
+    run_id = runs.insert(db, restart).id
+    runs.record(db, run_id, Activity(restart.submitted_at, "", f"Queued to restart run {failed.id} on error"))
+    return run_id

@@ -9,11 +9,12 @@ from typing import Any
 import msgspec
 
 from dsdesk.connectors.budget import Urgency, urgency
-from dsdesk.engine import pacing
+from dsdesk.engine import pacing, supervision
 from dsdesk.engine.context import Context, Services
 from dsdesk.engine.fault_points import FaultPoint, reach
-from dsdesk.engine.process import Done, Failed, Outcome, Process, Wait
+from dsdesk.engine.process import Outcome, Process, Wait
 from dsdesk.model import wording
+from dsdesk.model.alert import AlertKind
 from dsdesk.model.errors import (
     Conflict,
     DeskError,
@@ -25,7 +26,6 @@ from dsdesk.model.errors import (
     Uncertain,
 )
 from dsdesk.model.message import Command
-from dsdesk.model.run import RunStatus
 from dsdesk.store import commands, messages, runs
 from dsdesk.store.database import Transaction
 
@@ -97,6 +97,7 @@ class Driver:
                         continue
                     return
                 delay = await (self._carry_out(context, command) if command else self._step(context))
+                supervision.check_overdue(context)
                 await self._commit(context)
             except ProfileError as error:
                 self._on_profile_error(error)
@@ -130,6 +131,8 @@ class Driver:
                 return
 
     async def _step(self, context: Context) -> float:
+        if (delay := await supervision.hold_back(context)) is not None:
+            return delay
         reach(FaultPoint.BEFORE_STEP)
         run = context.run
         on_screen = self._clock.since(self._attended_until) < 0
@@ -142,6 +145,9 @@ class Driver:
         except Exception as error:
             self._failures += 1
             context.update(trouble=self._failure_of(error), needs_sign_in=isinstance(error, SignInNeeded))
+            if isinstance(error, SignInNeeded) and not run.needs_sign_in:
+                once_a_day = f"sign-in {run.connection_id} {self._clock.now().date()}"
+                context.alert(AlertKind.SIGN_IN, f"{run.connection} needs a sign-in", str(error), once_a_day)
             return pacing.retry_delay(self._failures)
         if outcome is None:
             return 0
@@ -236,16 +242,5 @@ class Driver:
         context.update(checked_at=self._clock.now(), trouble=None, needs_sign_in=False)
 
     def _apply(self, context: Context, outcome: Outcome) -> None:
-        if isinstance(outcome, Wait):
-            return
-        if isinstance(outcome, Done):
-            status, failure = RunStatus.COMPLETED, None
-        else:
-            status, failure = (
-                RunStatus.ERROR if isinstance(outcome, Failed) else RunStatus.KILLED,
-                outcome.failure,
-            )
-        ended_at = context.run.ended_at or self._clock.now()
-        context.update(status=status, failure=failure, ended_at=ended_at, trouble=None, needs_sign_in=False)
-        context.question = None
-        context.record(f"{status.capitalize()}: {failure.cause}" if failure else status.capitalize())
+        if not isinstance(outcome, Wait):
+            supervision.finish(context, outcome, self._processes[context.run.kind].first_offers)

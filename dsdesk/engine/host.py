@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping
-from typing import Any
+from typing import Any, Protocol
 
 from dsdesk.engine.context import Services
 from dsdesk.engine.driver import Driver
@@ -20,20 +20,41 @@ _LOCK_POLL_SECONDS = 0.1
 _OTHERS_WAIT_SECONDS = 1.0
 
 
+class Chores(Protocol):
+    """The work besides runs that only one process at a time may do."""
+
+    async def keep_doing(self) -> None:
+        """Until cancelled."""
+
+    async def finish(self) -> None:
+        """Briefly complete what should not wait for the next holder."""
+
+
 class Host:
-    def __init__(self, services: Services, feed: Feed, processes: Mapping[str, Process[Any]]) -> None:
+    def __init__(
+        self, services: Services, feed: Feed, processes: Mapping[str, Process[Any]], chores: Chores
+    ) -> None:
         # Set while the profile cannot be written, so that no run can move.
         self.problem: ProfileError | None = None
         self._services = services
         self._profile = services.database.profile
         self._feed = feed
         self._processes = processes
+        self._chores = chores
         self._lock = self._profile.lock("engine")
         self._drivers: dict[int, tuple[Driver, asyncio.Task[None]]] = {}
 
     @property
     def is_driving(self) -> bool:
         return self._lock.is_locked
+
+    @property
+    def is_driven_elsewhere(self) -> bool:
+        if self.is_driving:
+            return False
+        free = self._profile.take(self._lock)
+        self._lock.release()
+        return not free
 
     @contextlib.asynccontextmanager
     async def hosting(self, first: Collection[int] = ()) -> AsyncIterator[None]:
@@ -74,14 +95,18 @@ class Host:
                 await asyncio.sleep(_OTHERS_WAIT_SECONDS)
             for run_id in await self._services.database.read(listing.needing_a_driver):
                 self._start(run_id)
-            await asyncio.Future()
+            await self._chores.keep_doing()
 
     async def _leave(self) -> None:
         for driver, _task in self._drivers.values():
             driver.stop()
         if self._drivers:
             await asyncio.wait([task for _driver, task in self._drivers.values()])
-        self._lock.release()
+        try:
+            if self.is_driving:
+                await self._chores.finish()
+        finally:
+            self._lock.release()
 
     def _on_changes(self, changes: Changes) -> None:
         for run_id in changes.get(Topic.WORK, ()):

@@ -17,7 +17,6 @@ from dsdesk.engine.process import Failed, Outcome, Wait
 from dsdesk.model.errors import (
     Conflict,
     CredentialsRejected,
-    DeskError,
     Failure,
     NotDelivered,
     Refused,
@@ -33,8 +32,11 @@ from dsdesk.model.run import Item, RunStatus
 QUESTION_KEY = "uncertain-start"
 
 # How long a start that cannot be delivered is tried. Beyond that, a late start would be a surprise.
-_PATIENCE_SECONDS = 60
+_PATIENCE_SECONDS = 30
 _SIGN_IN_PATIENCE_SECONDS = 900
+# Nobody expects a run that waited in a queue to start at any one moment.
+_QUEUED_PATIENCE_SECONDS = 3600
+_UNTRIED_SECONDS = 180
 # How long the history gets to show the run before the operator is asked.
 _LOST_GRACE_SECONDS = 10
 _ACCEPTED_GRACE_SECONDS = 120
@@ -44,8 +46,8 @@ _LATE = timedelta(seconds=120)
 
 _ATTACH = Choice(
     "attach",
-    "Attach to the Ticked Run",
-    "Follows that run in SAP as this job. Nothing is started.",
+    "Attach to a Run",
+    "Follows the ticked run in SAP as this job. Nothing is started.",
     picks="one",
 )
 _START_AGAIN = Choice(
@@ -171,21 +173,20 @@ async def _send(context: Context, start: Start, remote: Startable) -> Failed | N
 def _give_up_or_raise(context: Context, start: Start, error: RemoteError) -> Failed:
     now = context.clock.now()
     # Time in which nothing was tried, such as a laptop's sleep, uses up no patience.
-    if not start.last_failure_at or context.clock.since(start.last_failure_at) > 3 * _PATIENCE_SECONDS:
+    if not start.last_failure_at or context.clock.since(start.last_failure_at) > _UNTRIED_SECONDS:
         start.failing_since = None
     start.failing_since, start.last_failure_at = start.failing_since or now, now
     patience = _SIGN_IN_PATIENCE_SECONDS if isinstance(error, SignInNeeded | Throttled) else _PATIENCE_SECONDS
+    if context.run.not_before:
+        patience = _QUEUED_PATIENCE_SECONDS
     hopeless = isinstance(error, CredentialsRejected) or (
         isinstance(error, Unreachable) and error.stage == "tls"
     )
     if not hopeless and context.clock.since(start.failing_since) < patience:
         raise error
-    return _not_started(error)
-
-
-def _not_started(error: DeskError) -> Failed:
     failure = error.failure
-    return Failed(Failure(f"{failure.cause} Nothing was started.", failure.remedy, failure.details))
+    not_started = Failure(f"{failure.cause} Nothing was started.", failure.remedy, failure.details)
+    return Failed(not_started, restartable=not hopeless)
 
 
 async def _look_for_it(context: Context, start: Start, remote: Startable) -> None:

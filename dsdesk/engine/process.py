@@ -28,6 +28,8 @@ class Done(Struct, frozen=True):
 
 class Failed(Struct, frozen=True):
     failure: Failure
+    # The job is known not to be running, and no person chose this end, so restart on error may act.
+    restartable: bool = False
 
 
 class Killed(Struct, frozen=True):

@@ -2,12 +2,14 @@
 
 import ipaddress
 import re
+from datetime import datetime
 from enum import StrEnum
 from urllib.parse import urlsplit
 
 from msgspec import Struct, structs
 
 from dsdesk.model.errors import InvalidInput
+from dsdesk.model.typed import day_in
 
 REFERENCE_PREFIX = "EXTCONNECTION:"
 DEFAULT_PARTITION = "GLOBAL"
@@ -46,6 +48,9 @@ class Connection(Struct, frozen=True, kw_only=True):
     # Accept a company CA that breaks the strict X.509 rules. Trust and host name are still checked.
     lenient_ca: bool = False
     allow_http: bool = False
+    # SAP's token answer tells neither of these, so they are copied from the OAuth client's settings.
+    sign_in_days: int = 30
+    client_expires: str = ""
 
     @property
     def reference(self) -> str:
@@ -96,8 +101,7 @@ class Connection(Struct, frozen=True, kw_only=True):
             case "secret_env", str(text):
                 if self.secret_home is not SecretHome.ENVIRONMENT:
                     return ""
-                if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text):
-                    raise ValueError("must be the name of a variable, such as DATASPHERE_SECRET.")
+                return clean_variable(text)
             case "proxy", str(text):
                 if text.lower() in ("", SYSTEM_PROXY, NO_PROXY):
                     return text.lower() or SYSTEM_PROXY
@@ -108,6 +112,10 @@ class Connection(Struct, frozen=True, kw_only=True):
                 raise ValueError("must be above 0 and at most 3,600 seconds.")
             case "requests_per_minute", int(count) if not 10 <= count <= 100_000:
                 raise ValueError("must be between 10 and 100,000.")
+            case "sign_in_days", int(days) if not 1 <= days <= 3650:
+                raise ValueError("must be between 1 and 3,650 days.")
+            case "client_expires", str(text) if text:
+                return day_in(text, FIELD_LABELS[field], field=field).isoformat()
         return value
 
     def _is_required(self, field: str) -> bool:
@@ -142,6 +150,8 @@ FIELD_LABELS = {
     "proxy": "Proxy",
     "proxy_user": "Proxy user",
     "ca_file": "CA file",
+    "sign_in_days": "Sign-in lasts",
+    "client_expires": "Client expires on",
 }
 
 
@@ -149,6 +159,12 @@ def clean_partition(text: str) -> str:
     if not re.fullmatch(r"[\w-]{0,40}", text):
         raise ValueError("can hold up to 40 letters, digits, hyphens and underscores.")
     return text.upper() or DEFAULT_PARTITION
+
+
+def clean_variable(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text):
+        raise ValueError("must be the name of a variable, such as DATASPHERE_SECRET.")
+    return text
 
 
 def is_loopback(host: str) -> bool:
@@ -213,6 +229,14 @@ class Reach(StrEnum):
     ONLINE = "online"
     OFFLINE = "offline"
     SIGN_IN = "sign-in"
+
+
+class Standing(Struct, frozen=True):
+    """What is known about when a connection's access ends."""
+
+    signed_in_at: datetime | None = None
+    consent_until: datetime | None = None
+    consent_checked_at: datetime | None = None
 
 
 class Listed(Struct, frozen=True):

@@ -59,6 +59,12 @@ class Parameter(Struct, frozen=True, kw_only=True):
             )
         return text.upper() if self.uppercase else text
 
+    def shown(self, value: object) -> str:
+        if isinstance(value, dict):
+            return "\n".join(f"{name} = {text}" for name, text in value.items())
+        label = self.choices.get(str(value))
+        return f"{label} ({value})" if label else str(value or "")
+
     def _clean_choice(self, text: str) -> str:
         for key, label in self.choices.items():
             if text.casefold() in (key.casefold(), label.casefold()):
@@ -120,7 +126,13 @@ class ProcessDefinition(Struct, frozen=True, kw_only=True):
                 return action
         raise Conflict(f"A {self.label.lower()} has no action {key!r}.")
 
+    def check_known(self, values: Mapping[str, object]) -> None:
+        names = [parameter.name for parameter in self.inputs]
+        if unknown := values.keys() - set(names):
+            raise InvalidInput(
+                f"{self.name} has no parameter {min(unknown)[:60]!r}.", f"It has {', '.join(names)}."
+            )
+
     def clean(self, values: Mapping[str, object]) -> dict[str, Any]:
-        if unknown := values.keys() - {parameter.name for parameter in self.inputs}:
-            raise InvalidInput(f"{self.name} has no parameter {min(unknown)!r}.")
+        self.check_known(values)
         return {parameter.name: parameter.clean(values.get(parameter.name)) for parameter in self.inputs}

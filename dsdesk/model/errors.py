@@ -31,6 +31,11 @@ class InvalidInput(DeskError):
         super().__init__(cause, remedy)
         self.field = field
 
+    def about(self, subject: str) -> "InvalidInput":
+        """The same error, saying which of several things it is in."""
+        cause = f"{subject}: {self.failure.cause}" if subject else self.failure.cause
+        return InvalidInput(cause, self.failure.remedy, field=self.field)
+
 
 class NotFound(DeskError):
     """The profile holds no such run, message or connection."""

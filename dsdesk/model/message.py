@@ -10,6 +10,10 @@ from typing import Literal
 from msgspec import Struct
 
 from dsdesk.model.run import Item
+from dsdesk.model.wording import one_line, sentence, some_of
+
+# Actions that mean the same for every kind of job that has them.
+KILL, STOP_WATCHING, RETRY, DOWNLOAD_LOGS = "kill", "stop-watching", "retry", "download-logs"
 
 
 class Choice(Struct, frozen=True, omit_defaults=True):
@@ -38,10 +42,18 @@ class Question(Struct, frozen=True, omit_defaults=True):
 
     @property
     def text(self) -> str:
-        lines = [f"{self.title}: {self.summary}"]
-        for cause, items in by_cause(self.items).items():
-            lines.append(f"{cause}: {', '.join(item.name for item in items)}")
-        return "\n".join(lines)
+        return "\n".join((f"{self.title}: {self.summary}", *self._causes(len(self.items))))
+
+    @property
+    def digest(self) -> str:
+        """Short enough for a notification."""
+        return "\n".join((sentence(self.summary[:1].upper() + self.summary[1:]), *self._causes(5)[:3]))
+
+    def _causes(self, names_each: int) -> list[str]:
+        return [
+            f"{one_line(cause, 1000)}: {some_of([item.name for item in items], names_each)}"
+            for cause, items in by_cause(self.items).items()
+        ]
 
 
 def by_cause(items: Iterable[Item]) -> dict[str, list[Item]]:

@@ -6,7 +6,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from dsdesk.model.errors import Failure
+from dsdesk.model.errors import Failure, InvalidInput
+
+MAX_RESTARTS = 100
 
 
 class RunStatus(StrEnum):
@@ -124,6 +126,32 @@ class RunDetail(Struct, frozen=True, omit_defaults=True):
     failed_section: str | None = None
 
 
+class Policy(Struct, frozen=True, omit_defaults=True, rename="camel", forbid_unknown_fields=True):
+    """What is done when a run fails or runs late. Zero switches a rule off."""
+
+    restarts: int = 0
+    restart_delay_seconds: float = 300
+    overdue_seconds: float = 0
+
+    def cleaned(self) -> "Policy":
+        if not 0 <= self.restarts <= MAX_RESTARTS:
+            raise InvalidInput(f"Restarts must be between 0 and {MAX_RESTARTS}.", field="restarts")
+        for field, label in (
+            ("restart_delay_seconds", "Restart delay"),
+            ("overdue_seconds", "Overdue limit"),
+        ):
+            if not 0 <= getattr(self, field) <= 30 * 86_400:
+                raise InvalidInput(f"{label} must be between 0 and 30 days.", field=field)
+        return self
+
+
+class Batch(Struct, frozen=True):
+    """Runs submitted together, of which only the `cap` oldest that have not ended may be under way."""
+
+    id: str
+    cap: int
+
+
 class Run(Struct, frozen=True, kw_only=True):
     id: int
     kind: str
@@ -155,6 +183,16 @@ class Run(Struct, frozen=True, kw_only=True):
     offers: tuple[str, ...] = ()
     last_message_id: int | None = None
     needs_reply: bool = False
+    template: str = ""
+    policy: Policy = Policy()
+    batch: Batch | None = None
+    # It waits for its turn in the batch, or for `not_before`.
+    held: bool = False
+    not_before: datetime | None = None
+    # Which restart on error this run is, and the run that restarts it in turn.
+    restart: int = 0
+    restarted_as: int | None = None
+    overdue: bool = False
 
     @property
     def remote_id(self) -> str | None:
@@ -178,6 +216,8 @@ class RunLog(Struct, frozen=True):
     content: bytes
     # The byte offset of the section that holds the deepest failure.
     failure_offset: int | None = None
+    # Where each task's section begins.
+    offsets: dict[str, int] = {}
 
 
 class Activity(Struct, frozen=True):

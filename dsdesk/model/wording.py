@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
-from dsdesk.model.run import Run
+from dsdesk.model.run import Policy, Run, RunStatus
+from dsdesk.model.typed import typed_seconds
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -71,7 +72,9 @@ def full_time(moment: datetime | None, zone: tzinfo) -> str:
 
 
 def status_word(run: Run) -> str:
-    return "Needs reply" if run.needs_reply else run.status.capitalize()
+    if run.needs_reply:
+        return "Needs reply"
+    return "Overdue" if run.overdue and run.status is RunStatus.RUNNING else run.status.capitalize()
 
 
 def progress_text(run: Run) -> str:
@@ -79,3 +82,15 @@ def progress_text(run: Run) -> str:
     if run.trouble:
         return run.trouble.cause
     return run.progress.text or (run.failure.cause if run.failure else "")
+
+
+def policy_text(policy: Policy) -> str:
+    rules = []
+    if policy.restarts:
+        rules.append(
+            f"Restarts {counted(policy.restarts, 'time')} on error, "
+            f"after {typed_seconds(policy.restart_delay_seconds) or '0s'}."
+        )
+    if policy.overdue_seconds:
+        rules.append(f"Overdue after {typed_seconds(policy.overdue_seconds)}.")
+    return " ".join(rules)

@@ -20,13 +20,12 @@ from dsdesk.engine.process import Failed, Killed, Outcome, Params, Process
 from dsdesk.model.connection import Listed
 from dsdesk.model.definition import Kind, Parameter
 from dsdesk.model.errors import Conflict, Failure, InvalidInput, Refused, RemoteError, Uncertain
-from dsdesk.model.message import Choice, Command
+from dsdesk.model.message import KILL, STOP_WATCHING, Choice, Command
 from dsdesk.model.run import State
 from dsdesk.model.wording import one_line
 
-KILL = "kill"
-STOP_WATCHING = Choice(
-    "stop-watching",
+LEAVE = Choice(
+    STOP_WATCHING,
     "Stop watching",
     "Ends this job here, as Killed. It keeps running in SAP, and you can attach to it again.",
 )
@@ -138,7 +137,7 @@ J = TypeVar("J", bound=JobState)
 
 class DatasphereJob(Process[J]):
     application: str
-    first_offers = (KILL, STOP_WATCHING.key)
+    first_offers = (KILL, STOP_WATCHING)
 
     @abstractmethod
     async def post_start(self, job: Job, params: Params, before_send: BeforeSend) -> str | None:
@@ -191,7 +190,7 @@ class DatasphereJob(Process[J]):
         outcome: Outcome
         if run.log_id is None and state.start.phase is once.Phase.UNSENT:
             outcome = Killed(Failure(f"{command.actor} withdrew it before it was started in SAP."))
-        elif key == STOP_WATCHING.key:
+        elif key == STOP_WATCHING:
             cause = f"{command.actor} stopped watching. {run.name} was left as it is in SAP."
             outcome = Killed(Failure(cause, attach_to=run.log_id))
         elif run.log_id is not None:

@@ -12,14 +12,13 @@ from dsdesk.engine.context import Context
 from dsdesk.engine.process import Done, Failed, Killed, Outcome, Params, Wait
 from dsdesk.model.definition import Parameter, ProcessDefinition
 from dsdesk.model.errors import Conflict, Failure, Refused, RemoteError
-from dsdesk.model.message import Choice, Command
+from dsdesk.model.message import KILL, STOP_WATCHING, Choice, Command
 from dsdesk.model.run import Progress, RunStatus, State
 from dsdesk.model.wording import counted, some_of
 from dsdesk.processes import flow_control, flow_failures, log_text
 from dsdesk.processes.datasphere_job import (
     CONNECTION,
-    KILL,
-    STOP_WATCHING,
+    LEAVE,
     DatasphereJob,
     Job,
     JobState,
@@ -67,7 +66,7 @@ DEFINITION = ProcessDefinition(
     named_by="replicationFlowTechnicalName",
     log_file="ReplicationFlow.log",
     made_of="objects",
-    actions=(*_OBJECT_ACTIONS, _PAUSE, _RESUME, STOP_WATCHING, _TERMINATE),
+    actions=(*_OBJECT_ACTIONS, _PAUSE, _RESUME, LEAVE, _TERMINATE),
 )
 
 
@@ -92,11 +91,11 @@ class RunReplicationFlow(DatasphereJob[FlowState]):
         if state.ending and status.state.is_final:
             return _verdict(context, state, log)
         if context.run.status is RunStatus.CANCELLING:
-            context.update(offers=(STOP_WATCHING.key, KILL))
+            context.update(offers=(STOP_WATCHING, KILL))
             return Wait()
         state.ending = ""
         switches = {State.PAUSED: [_RESUME], State.RUNNING: [_PAUSE]}.get(status.state, [_PAUSE, _RESUME])
-        offers = (*(_OBJECT_ACTIONS if status.objects else ()), *switches, STOP_WATCHING, _TERMINATE)
+        offers = (*(_OBJECT_ACTIONS if status.objects else ()), *switches, LEAVE, _TERMINATE)
         context.update(offers=tuple(choice.key for choice in offers))
         return Wait()
 
@@ -211,7 +210,7 @@ def _verdict(context: Context, state: FlowState, log: Log) -> Outcome:
     if log.state is State.CANCELLED:
         return Killed(Failure(f"{name} was stopped in SAP, not from here."))
     if log.state is not State.COMPLETED:
-        return Failed(failure_in(log, name))
+        return Failed(failure_in(log, name), restartable=True)
     if failed := _failed_names(context):
         add_notice(context, f"SAP completed the run although {some_of(failed)} had failed.")
     return Done()

@@ -10,14 +10,13 @@ from dsdesk.engine.context import Context
 from dsdesk.engine.process import Done, Failed, Killed, Outcome, Params, Wait
 from dsdesk.model.definition import Kind, Parameter, ProcessDefinition
 from dsdesk.model.errors import Conflict, Failure, Refused
-from dsdesk.model.message import Choice, Command
+from dsdesk.model.message import DOWNLOAD_LOGS, KILL, RETRY, STOP_WATCHING, Choice, Command
 from dsdesk.model.run import Progress, RunStatus, State, Task, task_summary
 from dsdesk.model.wording import counted, one_line, some_of
 from dsdesk.processes.chain_tree import ROOT, TreeReader, TreeState, decisive_failures
 from dsdesk.processes.datasphere_job import (
     CONNECTION,
-    KILL,
-    STOP_WATCHING,
+    LEAVE,
     DatasphereJob,
     Job,
     JobState,
@@ -36,11 +35,9 @@ _CANCEL = Choice(
     destructive=True,
     stops_remote=True,
 )
-_RETRY = Choice(
-    "retry", "Retry", "SAP resumes the chain at its failed task. Finished tasks are not run again."
-)
+_RETRY = Choice(RETRY, "Retry", "SAP resumes the chain at its failed task. Finished tasks are not run again.")
 _DOWNLOAD = Choice(
-    "download-logs", "Download all logs", "Reads every task's log from SAP. Nothing changes there."
+    DOWNLOAD_LOGS, "Download all logs", "Reads every task's log from SAP. Nothing changes there."
 )
 
 # How long SAP may go on showing the old failure after a retry.
@@ -85,7 +82,7 @@ DEFINITION = ProcessDefinition(
     named_by="taskChainTechnicalName",
     log_file="TaskChain.log",
     made_of="tasks",
-    actions=(_RETRY, _DOWNLOAD, STOP_WATCHING, _CANCEL),
+    actions=(_RETRY, _DOWNLOAD, LEAVE, _CANCEL),
 )
 
 
@@ -120,23 +117,23 @@ class RunTaskChain(DatasphereJob[ChainState]):
         failures = decisive_failures(tasks)
         context.update_detail(failed_section=_failed_section(failures, log))
         context.update(progress=_progress(tasks, log))
-        download = () if level == "A" else (_DOWNLOAD.key,)
+        download = () if level == "A" else (DOWNLOAD_LOGS,)
         if not log.state.is_final or not has_all_logs:
             cancel = () if context.run.status is RunStatus.CANCELLING else (KILL,)
-            context.update(offers=(*download, STOP_WATCHING.key, *cancel))
+            context.update(offers=(*download, STOP_WATCHING, *cancel))
             if context.run.status is not RunStatus.CANCELLING and log.state is State.RUNNING:
                 state.ending = ""
             return Wait() if has_all_logs else Wait(0.05)
         context.output(taskSummary=task_summary(tasks))
         context.update(
-            ended_at=log.end, offers=download if log.state is State.COMPLETED else (_RETRY.key, *download)
+            ended_at=log.end, offers=download if log.state is State.COMPLETED else (RETRY, *download)
         )
         return _verdict(context, state, log, failures)
 
     async def steer(self, job: Job, params: Params, state: ChainState, command: Command) -> Outcome:
-        if command.choice.key == _RETRY.key:
+        if command.choice.key == RETRY:
             await _retry(job, state, command)
-        elif command.choice.key == _DOWNLOAD.key:
+        elif command.choice.key == DOWNLOAD_LOGS:
             await _download(job, state)
         else:
             await _cancel(job, state, command)
@@ -181,13 +178,13 @@ def _verdict(context: Context, state: ChainState, log: Log, failures: list[Task]
         return Killed(Failure(f"{name} was cancelled in SAP{'' if state.ending else ', not from here'}."))
     if not failures:
         context.update(progress=Progress())
-        return Failed(failure_in(log, name))
+        return Failed(failure_in(log, name), restartable=True)
     deepest = failures[0]
     context.update(progress=Progress(one_line(f"{deepest.name}: {deepest.note or 'failed'}")))
     if len(failures) > 1:
         others = [task.name for task in failures[1:]]
         add_notice(context, f"{counted(len(others), 'other task')} failed too: {some_of(others)}.")
-    return Failed(failure_in(log, f"Task {deepest.name}", deepest.note))
+    return Failed(failure_in(log, f"Task {deepest.name}", deepest.note), restartable=True)
 
 
 async def _cancel(job: Job, state: ChainState, command: Command) -> None:
@@ -232,7 +229,7 @@ async def _retry(job: Job, state: ChainState, command: Command) -> None:
         failure=None,
         ended_at=None,
         progress=Progress(),
-        offers=(STOP_WATCHING.key, KILL),
+        offers=(STOP_WATCHING, KILL),
     )
 
 
@@ -244,4 +241,4 @@ async def _download(job: Job, state: ChainState) -> None:
         log = await job.log()
         while not await TreeReader(job, state.tree, "A").read(log):
             await context.commit()
-    context.update(offers=tuple(key for key in context.run.offers if key != _DOWNLOAD.key))
+    context.update(offers=tuple(key for key in context.run.offers if key != DOWNLOAD_LOGS))

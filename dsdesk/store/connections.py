@@ -1,8 +1,11 @@
 """Stored connections. A removed one keeps its row, so that its past runs keep their label."""
 
-import msgspec
+from datetime import datetime
 
-from dsdesk.model.connection import Connection
+import msgspec
+from msgspec import structs
+
+from dsdesk.model.connection import Connection, Standing
 from dsdesk.model.errors import InvalidInput, NotFound
 from dsdesk.store.database import Transaction, encode
 from dsdesk.store.events import Topic, announce
@@ -33,7 +36,7 @@ def check_name_is_free(db: Transaction, connection: Connection) -> None:
 def save(db: Transaction, connection: Connection) -> None:
     check_name_is_free(db, connection)
     db.execute(
-        "INSERT INTO connections VALUES (?1, ?2, ?3, ?4, 0, ?5) ON CONFLICT (id)"
+        "INSERT INTO connections VALUES (?1, ?2, ?3, ?4, 0, '{}', ?5) ON CONFLICT (id)"
         " DO UPDATE SET folded_name = ?2, label = ?3, production = ?4, removed = 0, body = ?5",
         (
             connection.id,
@@ -49,3 +52,14 @@ def save(db: Transaction, connection: Connection) -> None:
 def remove(db: Transaction, connection_id: str) -> None:
     db.execute("UPDATE connections SET removed = 1, body = '{}' WHERE id = ?", (connection_id,))
     announce(db, Topic.CONNECTION, connection_id)
+
+
+def standings(db: Transaction) -> dict[str, Standing]:
+    rows = db.execute("SELECT id, standing FROM connections WHERE NOT removed")
+    return {connection_id: msgspec.json.decode(body, type=Standing) for connection_id, body in rows}
+
+
+def update_standing(db: Transaction, /, connection_id: str, **fields: datetime | None) -> None:
+    standing = structs.replace(standings(db).get(connection_id, Standing()), **fields)
+    db.execute("UPDATE connections SET standing = ? WHERE id = ?", (encode(standing), connection_id))
+    announce(db, Topic.STANDINGS)

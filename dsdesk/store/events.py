@@ -23,17 +23,25 @@ class Topic(StrEnum):
     DETAIL = "detail"
     LOG = "log"
     ACTIVITY = "activity"
-    MESSAGE = "message"
     # There is something new for the run's driver to do.
     WORK = "work"
     # Someone is looking at the run.
     ATTENTION = "attention"
+    # These have no subject.
+    MESSAGES = "messages"
+    TEMPLATES = "templates"
+    SETTINGS = "settings"
+    ALERTS = "alerts"
+    STANDINGS = "standings"
+    # A second launch asks the open window to come forward.
+    RAISE_WINDOW = "raise-window"
 
 
+RUN_TOPICS = (Topic.RUN, Topic.LISTING, Topic.DETAIL, Topic.LOG, Topic.ACTIVITY, Topic.WORK, Topic.ATTENTION)
 Changes = dict[Topic, set[Any]]
 
 
-def announce(db: Transaction, topic: Topic, subject: int | str) -> None:
+def announce(db: Transaction, topic: Topic, subject: int | str = 0) -> None:
     db.execute("INSERT OR REPLACE INTO events (topic, subject) VALUES (?, ?)", (topic, subject))
 
 
@@ -69,6 +77,13 @@ class Feed:
             yield
         finally:
             self._listeners.remove(listener)
+
+    @contextlib.contextmanager
+    def signalling(self, *topics: Topic) -> Iterator[asyncio.Event]:
+        """An event that is set by every change in these topics."""
+        changed = asyncio.Event()
+        with self.listening(lambda changes: changed.set() if changes.keys() & topics else None):
+            yield changed
 
     async def _follow(self, sequence: int) -> None:
         written = self._database.written

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from dsdesk.model.run import ACTIVE_STATUSES, RunCounts, RunQuery, RunStatus
+from dsdesk.model.run import ACTIVE_STATUSES, Batch, RunCounts, RunQuery, RunStatus
 from dsdesk.store.database import Transaction, encode
 
 SORT_COLUMNS = {
@@ -17,7 +17,7 @@ SORT_COLUMNS = {
     "duration": "seconds",
 }
 
-_ACTIVE = f"status IN ({', '.join(repr(status.value) for status in ACTIVE_STATUSES)})"
+ACTIVE = f"status IN ({', '.join(repr(status.value) for status in ACTIVE_STATUSES)})"
 
 
 def matching(db: Transaction, query: RunQuery, limit: int = -1) -> list[int]:
@@ -61,7 +61,7 @@ def _conditions(query: RunQuery) -> tuple[str, list[object]]:
 def counts(db: Transaction) -> RunCounts:
     return RunCounts(
         *db.execute(
-            f"SELECT (SELECT count(*) FROM runs WHERE {_ACTIVE}), "
+            f"SELECT (SELECT count(*) FROM runs WHERE {ACTIVE}), "
             "(SELECT count(*) FROM runs WHERE needs_reply),"
             " (SELECT count(*) FROM runs WHERE status = ?)",
             (RunStatus.ERROR,),
@@ -70,7 +70,7 @@ def counts(db: Transaction) -> RunCounts:
 
 
 def needing_a_driver(db: Transaction) -> list[int]:
-    rows = db.execute(f"SELECT id FROM runs WHERE {_ACTIVE} UNION SELECT run_id FROM commands WHERE pending")
+    rows = db.execute(f"SELECT id FROM runs WHERE {ACTIVE} UNION SELECT run_id FROM commands WHERE pending")
     return [run_id for (run_id,) in rows]
 
 
@@ -82,3 +82,16 @@ def followers(db: Transaction, connection_id: str, log_ids: Iterable[str]) -> di
         (encode(list(log_ids)), connection_id),
     )
     return dict(rows)
+
+
+def at_the_front(db: Transaction, batch: Batch, status: RunStatus) -> list[int]:
+    """Of the runs of a batch whose turn it is, those with this status."""
+    rows = db.execute(
+        "SELECT id, status FROM runs WHERE batch = ? AND ended IS NULL ORDER BY id LIMIT ?",
+        (batch.id, batch.cap),
+    )
+    return [run_id for run_id, found in rows if found == status]
+
+
+def spaces(db: Transaction) -> list[str]:
+    return [space for (space,) in db.execute("SELECT DISTINCT space FROM runs ORDER BY space")]

@@ -5,10 +5,11 @@ from datetime import datetime
 import msgspec
 from msgspec import structs
 
+from dsdesk.model.alert import AlertKind, alert_about
 from dsdesk.model.errors import NotFound
 from dsdesk.model.message import Message, MessageStatus, Question
 from dsdesk.model.run import Activity
-from dsdesk.store import runs
+from dsdesk.store import alerts, runs
 from dsdesk.store.database import Transaction, encode
 from dsdesk.store.events import Topic, announce
 
@@ -45,7 +46,7 @@ def save(db: Transaction, message: Message) -> None:
         "UPDATE runs SET needs_reply = ?, last_message_id = ? WHERE id = ?",
         (message.status is MessageStatus.OPEN, message.id, message.run_id),
     )
-    announce(db, Topic.MESSAGE, message.id)
+    announce(db, Topic.MESSAGES)
     for topic in (Topic.RUN, Topic.LISTING):
         announce(db, topic, message.run_id)
 
@@ -69,3 +70,9 @@ def ask(db: Transaction, run_id: int, question: Question | None, now: datetime) 
             ),
         )
         runs.record(db, run_id, Activity(now, "", f"Message {message_id} raised: {question.title}"))
+        alert(db, run_id, question, "", now)
+
+
+def alert(db: Transaction, run_id: int, question: Question, prefix: str, now: datetime) -> None:
+    run = runs.get(db, run_id)
+    alerts.add(db, alert_about(run, AlertKind.MESSAGE, prefix + question.title, question.digest, now))

@@ -16,6 +16,7 @@ MIGRATIONS = (
         label TEXT NOT NULL,
         production INTEGER NOT NULL,
         removed INTEGER NOT NULL DEFAULT 0,
+        standing TEXT NOT NULL DEFAULT '{}',
         body TEXT NOT NULL
     );
     CREATE UNIQUE INDEX connections_by_name ON connections (folded_name) WHERE NOT removed;
@@ -31,6 +32,8 @@ MIGRATIONS = (
         started REAL NOT NULL,
         seconds REAL,
         log_id TEXT,
+        ended REAL,
+        batch TEXT,
         needs_reply INTEGER NOT NULL DEFAULT 0,
         last_message_id INTEGER
     );
@@ -42,6 +45,7 @@ MIGRATIONS = (
     CREATE INDEX runs_by_connection ON runs (connection_id, started);
     CREATE INDEX runs_by_seconds ON runs (seconds, started);
     CREATE INDEX runs_by_log ON runs (log_id);
+    CREATE INDEX runs_by_batch ON runs (batch) WHERE batch IS NOT NULL AND ended IS NULL;
     CREATE INDEX runs_needing_reply ON runs (started) WHERE needs_reply;
 
     CREATE TABLE run_records (
@@ -83,6 +87,31 @@ MIGRATIONS = (
     );
     CREATE INDEX commands_by_run ON commands (run_id);
     CREATE INDEX pending_commands ON commands (run_id) WHERE pending;
+
+    CREATE TABLE templates (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        folded_name TEXT NOT NULL UNIQUE,
+        body TEXT NOT NULL
+    );
+    CREATE TABLE settings (id INTEGER PRIMARY KEY CHECK (id = 1), body TEXT NOT NULL);
+
+    CREATE TABLE channels (id TEXT PRIMARY KEY, body TEXT NOT NULL);
+    CREATE TABLE alerts (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        key TEXT UNIQUE,
+        run_id INTEGER REFERENCES runs ON DELETE CASCADE,
+        shown INTEGER NOT NULL,
+        body TEXT NOT NULL
+    );
+    CREATE INDEX alerts_by_run ON alerts (run_id);
+    CREATE INDEX unshown_alerts ON alerts (id) WHERE NOT shown;
+    CREATE TABLE deliveries (
+        alert_id INTEGER NOT NULL REFERENCES alerts ON DELETE CASCADE,
+        channel_id TEXT NOT NULL REFERENCES channels ON DELETE CASCADE,
+        due REAL NOT NULL,
+        tries INTEGER NOT NULL,
+        PRIMARY KEY (alert_id, channel_id)
+    );
 
     -- Only the newest event about each thing is kept, since a follower rereads the thing anyway.
     CREATE TABLE events (

@@ -7,21 +7,22 @@ import msgspec
 from msgspec import structs
 
 from dsdesk.model.errors import NotFound
-from dsdesk.model.run import Activity, Run, RunDetail
+from dsdesk.model.run import Activity, Run, RunDetail, RunStatus
+from dsdesk.store import listing
 from dsdesk.store.database import Transaction, encode
 from dsdesk.store.events import Topic, announce
 
 _decode_run = msgspec.json.Decoder(Run).decode
 
 
-def insert(db: Transaction, run: Run, state: str = "{}") -> Run:
+def insert(db: Transaction, run: Run) -> Run:
     cursor = db.execute(
-        "INSERT INTO runs (kind, name, space, connection_id, status, started, seconds, log_id)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (run.kind, run.name, run.space, run.connection_id, *_listed_values(run)),
+        "INSERT INTO runs (kind, name, space, connection_id, batch, status, started, seconds, log_id, ended)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (run.kind, run.name, run.space, run.connection_id, run.batch and run.batch.id, *_listed_values(run)),
     )
     run = structs.replace(run, id=cursor.lastrowid)
-    db.execute("INSERT INTO run_records VALUES (?, ?, ?)", (run.id, encode(run), state))
+    db.execute("INSERT INTO run_records VALUES (?, ?, '{}')", (run.id, encode(run)))
     for topic in (Topic.LISTING, Topic.WORK):
         announce(db, topic, run.id)
     return run
@@ -31,17 +32,21 @@ def update(db: Transaction, run: Run, state: str) -> None:
     db.execute("UPDATE run_records SET body = ?, state = ? WHERE run_id = ?", (encode(run), state, run.id))
     announce(db, Topic.RUN, run.id)
     moved = db.execute(
-        "UPDATE runs SET status = ?1, started = ?2, seconds = ?3, log_id = ?4"
-        " WHERE id = ?5 AND (status, started, seconds, log_id) IS NOT (?1, ?2, ?3, ?4)",
+        "UPDATE runs SET status = ?1, started = ?2, seconds = ?3, log_id = ?4, ended = ?5"
+        " WHERE id = ?6 AND (status, started, seconds, log_id, ended) IS NOT (?1, ?2, ?3, ?4, ?5)",
         (*_listed_values(run), run.id),
     )
     if moved.rowcount:
         announce(db, Topic.LISTING, run.id)
+        if run.batch and run.status.is_final:
+            for run_id in listing.at_the_front(db, run.batch, RunStatus.QUEUED):
+                announce(db, Topic.WORK, run_id)
 
 
 def _listed_values(run: Run) -> tuple[Any, ...]:
-    seconds = run.seconds(run.ended_at) if run.status.is_final and run.ended_at else None
-    return run.status, (run.started_at or run.submitted_at).timestamp(), seconds, run.log_id
+    end = run.ended_at if run.status.is_final else None
+    started = (run.started_at or run.submitted_at).timestamp()
+    return run.status, started, end and run.seconds(end), run.log_id, end and end.timestamp()
 
 
 def get_many(db: Transaction, run_ids: Iterable[int]) -> list[Run]:

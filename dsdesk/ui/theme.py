@@ -260,6 +260,8 @@ _RUN_LOOKS = {
 
 def look_of_run(run: Run) -> Look:
     tone, glyph = (Tone.WARNING, "fa6s.exclamation") if run.needs_reply else _RUN_LOOKS[run.status]
+    if run.overdue and run.status is RunStatus.RUNNING:
+        tone = Tone.WARNING
     return Look(tone, glyph, status_word(run))
 
 

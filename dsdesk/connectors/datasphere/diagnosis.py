@@ -1,7 +1,7 @@
 """Tests a connection step by step, so that a failure names its step and its remedy."""
 
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from datetime import UTC, datetime
 
 from dsdesk.connectors import network
@@ -17,9 +17,12 @@ from dsdesk.model.wording import counted
 EXPIRY_WARNING_DAYS = 14
 
 
-async def diagnose(session: Session, space: str = "") -> AsyncIterator[Check]:
+SignIn = Callable[[], Awaitable[None]]
+
+
+async def diagnose(session: Session, space: str = "", sign_in: SignIn | None = None) -> AsyncIterator[Check]:
     """One check for each of CHECK_STEPS, in order. Nothing is changed in SAP."""
-    diagnosis = _Diagnosis(session, space)
+    diagnosis = _Diagnosis(session, space, sign_in)
     failed = False
     for step in CHECK_STEPS:
         check = Check(step, CheckResult.SKIPPED, "Not tried.")
@@ -36,7 +39,8 @@ _Verdict = tuple[CheckResult, str] | tuple[CheckResult, str, str]
 
 
 class _Diagnosis:
-    def __init__(self, session: Session, space: str) -> None:
+    def __init__(self, session: Session, space: str, sign_in: SignIn | None) -> None:
+        self._sign_in = sign_in
         self._session = session
         self._api = Datasphere(session)
         self._space = space
@@ -86,6 +90,8 @@ class _Diagnosis:
         return CheckResult.PASSED, "The certificates are trusted."
 
     async def _token(self) -> _Verdict:
+        if self._sign_in:
+            await self._sign_in()
         await self._session.oauth.access_token()
         way = (
             "Signed in through the browser."

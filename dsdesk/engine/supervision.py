@@ -1,0 +1,99 @@
+"""What holds for a run of any kind: waiting its turn, being overdue, alerts, and restart on error."""
+
+from datetime import timedelta
+
+from msgspec import structs
+
+from dsdesk.engine.context import Context
+from dsdesk.engine.process import Done, Failed, Killed
+from dsdesk.model import wording
+from dsdesk.model.alert import AlertKind
+from dsdesk.model.message import RETRY
+from dsdesk.model.run import Progress, Run, RunStatus
+
+# Timers do not count a laptop's sleep, so a long wait looks at the clock this often.
+_LONGEST_WAIT_SECONDS = 15
+
+
+async def hold_back(context: Context) -> float | None:
+    """How long a run that is not yet due should wait, or None if it may step."""
+    run = context.run
+    if not run.held:
+        return None
+    if run.not_before and (early := -context.clock.since(run.not_before)) > 0:
+        return min(early, _LONGEST_WAIT_SECONDS)
+    if not await context.has_its_turn():
+        return float("inf")
+    context.update(held=False, progress=Progress())
+    return None
+
+
+def check_overdue(context: Context) -> None:
+    run, limit = context.run, context.run.policy.overdue_seconds
+    if limit and not run.overdue and (run.seconds(context.clock.now()) or 0) > limit:
+        text = f"It has run for longer than its limit of {wording.duration(limit)}."
+        context.update(overdue=True)
+        context.record(f"Overdue: {text}")
+        if not run.status.is_final:
+            context.alert(AlertKind.OVERDUE, f"{run.name} is overdue", text)
+
+
+def finish(context: Context, outcome: Done | Failed | Killed, first_offers: tuple[str, ...]) -> None:
+    if isinstance(outcome, Done):
+        status, failure = RunStatus.COMPLETED, None
+    else:
+        status, failure = (
+            RunStatus.ERROR if isinstance(outcome, Failed) else RunStatus.KILLED,
+            outcome.failure,
+        )
+    if context.run.held:
+        context.update(held=False, progress=Progress())
+    ended_at = context.run.ended_at or context.clock.now()
+    context.update(status=status, failure=failure, ended_at=ended_at, trouble=None, needs_sign_in=False)
+    context.question = None
+    context.record(f"{status.capitalize()}: {failure.cause}" if failure else status.capitalize())
+    run = context.run
+    if isinstance(outcome, Done):
+        context.alert(AlertKind.COMPLETED, f"{run.name} completed", run.notice)
+    elif isinstance(outcome, Failed):
+        text = str(outcome.failure)
+        if outcome.restartable and run.restart < run.policy.restarts:
+            context.successor = _restart_of(context, first_offers)
+            # A retry beside the restart would load the same data twice.
+            context.update(offers=tuple(key for key in run.offers if key != RETRY))
+            text += f" {context.successor.progress.text}."
+        context.alert(AlertKind.ERROR, f"{run.name} ended in error", text)
+
+
+def _restart_of(context: Context, offers: tuple[str, ...]) -> Run:
+    run, now = context.run, context.clock.now()
+    delay = run.policy.restart_delay_seconds
+    kept = (
+        "kind",
+        "name",
+        "space",
+        "connection_id",
+        "connection",
+        "production",
+        "params",
+        "template",
+        "policy",
+    )
+    successor = Run(
+        id=0,
+        status=RunStatus.QUEUED,
+        submitted_at=now,
+        submitted_by=run.submitted_by,
+        **{field: getattr(run, field) for field in kept},
+    )
+    return structs.replace(
+        successor,
+        batch=run.batch,
+        restart=run.restart + 1,
+        held=True,
+        not_before=now + timedelta(seconds=delay),
+        offers=offers,
+        progress=Progress(
+            f"Restart {run.restart + 1} of {run.policy.restarts} after {wording.duration(delay)}"
+        ),
+    )

@@ -1,0 +1,167 @@
+"""A job kept for reuse: a kind, default values, and what to do when it fails or runs late."""
+
+from collections.abc import Callable, Mapping
+from datetime import date
+from typing import Any
+
+from msgspec import Struct, structs
+
+from dsdesk.model import date_expression
+from dsdesk.model.connection import DEFAULT_PARTITION, clean_partition
+from dsdesk.model.definition import Kind, Parameter, ProcessDefinition
+from dsdesk.model.errors import InvalidInput
+from dsdesk.model.run import Policy
+from dsdesk.model.wording import plain
+
+MAX_NAME_LENGTH = 80
+_MAX_APPLICATION_DEPTH = 10
+_MAX_DESCRIPTION_LENGTH = 5000
+
+
+class Template(Struct, frozen=True, kw_only=True):
+    """An input that `defaults` lacks, and a pair with an empty value, is asked at submission."""
+
+    id: int = 0
+    kind: str
+    partition: str = DEFAULT_PARTITION
+    name: str = ""
+    # Dots separate the levels of the tree: Finance.Month-end.
+    application: str = ""
+    description: str = ""
+    favourite: bool = False
+    defaults: dict[str, Any] = {}
+    policy: Policy = Policy()
+
+    @property
+    def label(self) -> str:
+        return self.name if self.partition == DEFAULT_PARTITION else f"{self.partition}.{self.name}"
+
+    @property
+    def folders(self) -> list[str]:
+        return [folder for part in self.application.split(".") if (folder := part.strip())]
+
+    def matches(self, search: str) -> bool:
+        values = (self.label, self.application, self.description, *map(str, self.defaults.values()))
+        text = "\n".join(values).casefold()
+        return all(word in text for word in search.casefold().split())
+
+    def cleaned(self, definition: ProcessDefinition, today: date) -> "Template":
+        """This template as it is stored, or an InvalidInput that names the first bad field."""
+        try:
+            partition = clean_partition(self.partition.strip())
+        except ValueError as error:
+            raise InvalidInput(f"Partition {error}", field="partition") from None
+        name = self.name.strip()
+        if not name:
+            raise InvalidInput("Name is required.", field="name")
+        if len(name) > MAX_NAME_LENGTH or not name.isprintable():
+            raise InvalidInput(
+                f"Name must be one line of at most {MAX_NAME_LENGTH} characters.", field="name"
+            )
+        application = ".".join(self.folders)
+        if (
+            len(self.folders) > _MAX_APPLICATION_DEPTH
+            or len(application) > 200
+            or not application.isprintable()
+        ):
+            raise InvalidInput(
+                f"Application must be one line of at most 200 characters and {_MAX_APPLICATION_DEPTH} "
+                "levels.",
+                field="application",
+            )
+        if len(self.description) > _MAX_DESCRIPTION_LENGTH:
+            raise InvalidInput(
+                f"Description is longer than {_MAX_DESCRIPTION_LENGTH:,} characters.", field="description"
+            )
+        definition.check_known(self.defaults)
+        defaults = {
+            parameter.name: default
+            for parameter in definition.inputs
+            if (default := clean_default(parameter, self.defaults.get(parameter.name), today))
+        }
+        return structs.replace(
+            self,
+            partition=partition,
+            name=name,
+            application=application,
+            description=plain(self.description).strip(),
+            defaults=defaults,
+            policy=self.policy.cleaned(),
+        )
+
+    def values(self, definition: ProcessDefinition, today: date) -> dict[str, Any]:
+        """The defaults, with their dates filled in."""
+        return {
+            parameter.name: expanded(parameter, self.defaults[parameter.name], today)
+            for parameter in definition.inputs
+            if parameter.name in self.defaults
+        }
+
+    def open_inputs(self, definition: ProcessDefinition) -> list[str]:
+        """The labels of what is asked at submission."""
+        labels = []
+        for parameter in definition.inputs:
+            default = self.defaults.get(parameter.name)
+            if isinstance(default, dict):
+                labels += [key for key, value in default.items() if not value]
+            elif not default and parameter.required and not parameter.default:
+                labels.append(parameter.label)
+        return labels
+
+    def completed(
+        self, definition: ProcessDefinition, today: date, given: Mapping[str, Any], *, shared: bool
+    ) -> dict[str, Any]:
+        """The values for a run. `shared` values serve several templates, so each takes only what it has."""
+        values = self.values(definition, today)
+        if not shared:
+            definition.check_known(given)
+        for parameter in definition.inputs:
+            value = given.get(parameter.name)
+            if parameter.kind is Kind.PAIRS:
+                own = values.get(parameter.name, {})
+                pairs = {
+                    key: text for key, text in parameter.clean(value).items() if key in own or not shared
+                }
+                if missing := [key for key, text in own.items() if not text and key not in pairs]:
+                    raise InvalidInput(
+                        f"{parameter.label} needs a value for {', '.join(missing)}.", field=parameter.name
+                    )
+                values[parameter.name] = own | pairs
+            elif value:
+                values[parameter.name] = value
+        return values
+
+
+def clean_default(parameter: Parameter, value: object, today: date) -> Any:
+    """A default as it is stored: checked with its dates filled in, and kept with them open."""
+    if isinstance(value, str):
+        value = value.strip()
+    if value is None or value == "":
+        return ""
+    if parameter.kind is Kind.PAIRS:
+        value = parameter.clean(value)
+    filled = expanded(parameter, value, today)
+    cleaned = parameter.clean(filled)
+    return cleaned if filled == value else value
+
+
+def expanded(parameter: Parameter, value: Any, today: date) -> Any:
+    try:
+        return _each_text(parameter, value, lambda text: date_expression.expand(text, today))
+    except ValueError as error:
+        raise InvalidInput(f"{parameter.label} {error}", field=parameter.name) from None
+
+
+def defaults_from(definition: ProcessDefinition, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Defaults that give exactly these values."""
+    return {
+        parameter.name: _each_text(parameter, values[parameter.name], date_expression.literal)
+        for parameter in definition.inputs
+        if values.get(parameter.name)
+    }
+
+
+def _each_text(parameter: Parameter, value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: change(text) for key, text in value.items()}
+    return change(value) if isinstance(value, str) and parameter.kind is not Kind.CONNECTION else value
