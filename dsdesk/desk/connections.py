@@ -1,0 +1,308 @@
+"""Adds, changes, tests and signs in to connections."""
+
+import contextlib
+import uuid
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from datetime import datetime, timedelta
+
+from msgspec import Struct, structs
+
+from dsdesk.connectors.client import Session
+from dsdesk.connectors.datasphere.api import Datasphere
+from dsdesk.connectors.datasphere.diagnosis import diagnose
+from dsdesk.connectors.secrets import Secret, Secrets
+from dsdesk.desk import naming
+from dsdesk.desk.expiry import Expiry, expiries
+from dsdesk.desk.parts import Parts
+from dsdesk.model.alert import Alert, AlertKind
+from dsdesk.model.connection import Check, CheckResult, Connection, Reach, SecretHome
+from dsdesk.model.errors import Conflict, InvalidInput, KeyringUnavailable, RemoteError
+from dsdesk.model.run import ACTIVE_STATUSES, RunQuery
+from dsdesk.model.wording import counted, some_of
+from dsdesk.store import alerts, connections, listing, runs, templates
+from dsdesk.store.database import Transaction
+from dsdesk.store.events import Topic, announce
+
+# What an operator has just typed. A secret that is absent stays as it is.
+Typed = Mapping[Secret, str]
+OpenBrowser = Callable[[str], Awaitable[None]]
+
+_TYPED_SECRETS = (Secret.CLIENT_SECRET, Secret.PROXY_PASSWORD)
+_OF_A_CONNECTION = (*_TYPED_SECRETS, Secret.TOKENS)
+_CONSENT_CHECK = timedelta(days=1)
+
+
+class Status(Struct, frozen=True):
+    connection: Connection
+    reach: Reach
+    # What a live run on it last ran into.
+    trouble: str = ""
+    expiries: tuple[Expiry, ...] = ()
+
+
+class Usage(Struct, frozen=True):
+    templates: list[str]
+    live_runs: int
+
+    @property
+    def consequence(self) -> str:
+        if not self.templates:
+            return "No template uses it."
+        return (
+            f"These templates use it, and will ask for a connection instead: {some_of(self.templates, 30)}."
+        )
+
+
+class Connections:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._database = parts.database
+        self._secrets = parts.secrets
+        # A sign-in made while testing a draft, kept for when that draft is saved.
+        self._trial: tuple[tuple[str, ...], str, datetime] | None = None
+
+    async def listed(self) -> list[Connection]:
+        return await self._database.read(connections.listed)
+
+    async def get(self, connection_id: str) -> Connection:
+        return await self._database.read(connections.get, connection_id)
+
+    async def find(self, name: str) -> Connection:
+        return naming.find_connection(await self.listed(), name)
+
+    async def statuses(self) -> list[Status]:
+        return await self._database.read(self._statuses)
+
+    def _statuses(self, db: Transaction) -> list[Status]:
+        live = runs.get_many(db, listing.matching(db, RunQuery(statuses=ACTIVE_STATUSES)))
+        standings, found = connections.standings(db), []
+        for connection in connections.listed(db):
+            own = [run for run in live if run.connection_id == connection.id and not run.held]
+            trouble = next((run.trouble for run in own if run.trouble), None)
+            reach = self._parts.client.reach(connection.id)
+            # Another process may be driving the runs, so they know more than our own requests do.
+            if any(run.needs_sign_in for run in own):
+                reach = Reach.SIGN_IN
+            elif own and all(run.trouble for run in own) and reach is Reach.UNTRIED:
+                reach = Reach.OFFLINE
+            elif any(run.checked_at and not run.trouble for run in own):
+                reach = Reach.ONLINE
+            near = expiries(connection, standings[connection.id], self._parts.clock.now())
+            found.append(Status(connection, reach, trouble.cause if trouble else "", tuple(near)))
+        return found
+
+    async def keyring_problem(self) -> KeyringUnavailable | None:
+        try:
+            await self._secrets.check_keyring()
+        except KeyringUnavailable as problem:
+            return problem
+        return None
+
+    async def has_secret(self, connection: Connection) -> bool:
+        with contextlib.suppress(KeyringUnavailable):
+            return bool(await self._secrets.get(connection, Secret.CLIENT_SECRET))
+        return False
+
+    async def check_at_hand(self, connection: Connection) -> None:
+        """Raise SignInNeeded if this process lacks the secret or the sign-in."""
+        await self._parts.client.session(connection).oauth.check_at_hand()
+
+    async def copy_of(self, original: Connection) -> Connection:
+        """A draft with a free name. Save it with `secrets_from` to take the secret along."""
+        return structs.replace(original, id="", name=naming.free_name(original, await self.listed()))
+
+    async def save(
+        self, draft: Connection, typed: Typed, secrets_from: Connection | None = None
+    ) -> Connection:
+        old = await self.get(draft.id) if draft.id else None
+        new = structs.replace(draft, id=draft.id or uuid.uuid4().hex).cleaned()
+        await self._database.read(_check_change, old, new)
+        moved = old is None or old.secret_home is not new.secret_home
+        given = await self._effective(typed, (old or secrets_from) if moved else None)
+        if moved and new.secret_home is SecretHome.KEYRING and Secret.CLIENT_SECRET not in given:
+            raise InvalidInput("Client secret is required.", field="client_secret")
+        if new.secret_home is SecretHome.ENVIRONMENT:
+            given.pop(Secret.CLIENT_SECRET, None)
+        signed_out = old is not None and (moved or old.identity != new.identity)
+        if old and signed_out:
+            with contextlib.suppress(*(() if old.uses_browser and not moved else (KeyringUnavailable,))):
+                await self._secrets.forget(old, Secret.TOKENS)
+        for secret, value in given.items():
+            await self._secrets.put(new, secret, value)
+        signed_in_at = await self._adopt_trial(new)
+
+        def write(db: Transaction) -> None:
+            _check_change(db, old, new)
+            connections.save(db, new)
+            if signed_out or signed_in_at:
+                _note_sign_in(db, new, signed_in_at)
+
+        await self._database.write(write)
+        if old and moved:
+            await self._leave_home(old, new, given)
+        return new
+
+    async def _leave_home(self, old: Connection, new: Connection, given: Typed) -> None:
+        if old.secret_home is SecretHome.MEMORY:
+            return
+        to_memory = new.secret_home is SecretHome.MEMORY
+        stale = _TYPED_SECRETS if to_memory else (Secret.CLIENT_SECRET,)
+        if new.secret_home is not SecretHome.KEYRING:
+            with contextlib.suppress(KeyringUnavailable):
+                await self._secrets.forget(old, *stale)
+        for secret, value in given.items() if to_memory else ():
+            self._secrets.remember(new, secret, value)
+
+    async def _effective(self, typed: Typed, source: Connection | None) -> dict[Secret, str]:
+        given = {secret: value.strip() for secret, value in typed.items() if value.strip()}
+        if any(not value.isprintable() or len(value) > 20_000 for value in given.values()):
+            raise InvalidInput(
+                "A secret must be one line of at most 20,000 characters.", field="client_secret"
+            )
+        for secret in _TYPED_SECRETS:
+            with contextlib.suppress(KeyringUnavailable):
+                if source and secret not in given and (value := await self._secrets.get(source, secret)):
+                    given[secret] = value
+        return given
+
+    async def _adopt_trial(self, connection: Connection) -> datetime | None:
+        if self._trial is None or self._trial[0] != connection.identity:
+            return None
+        (_identity, tokens, at), self._trial = self._trial, None
+        await self._secrets.keep(connection, Secret.TOKENS, tokens)
+        return at
+
+    async def usage(self, connection: Connection) -> Usage:
+        return await self._database.read(_usage, connection)
+
+    async def remove(self, connection: Connection) -> KeyringUnavailable | None:
+        """Its templates will ask for a connection. Returns why its secrets could not be deleted, if so."""
+
+        def write(db: Transaction) -> None:
+            _require_no_live_runs(db, connection, "deleted")
+            connections.remove(db, connection.id)
+            announce(db, Topic.TEMPLATES)
+
+        await self._database.write(write)
+        try:
+            await self._secrets.forget(connection, *_OF_A_CONNECTION)
+        except KeyringUnavailable as problem:
+            return problem
+        return None
+
+    async def sign_in(self, connection: Connection, typed: Typed, open_browser: OpenBrowser) -> None:
+        """Supply what is missing. Runs that wait for it, in any process, then carry on."""
+        for secret, value in (await self._effective(typed, None)).items():
+            self._secrets.remember(connection, secret, value)
+        async with contextlib.aclosing(Session(connection, self._secrets)) as session:
+            try:
+                if connection.uses_browser:
+                    await _through_browser(session, open_browser)
+                await session.oauth.access_token()
+            except BaseException:
+                self._secrets.discard(connection, *typed)
+                raise
+        # Only a secret that works replaces the stored one.
+        for secret, value in (await self._effective(typed, None)).items():
+            if connection.secret_home is SecretHome.KEYRING:
+                await self._secrets.keep(connection, secret, value)
+
+        def write(db: Transaction) -> None:
+            _note_sign_in(db, connection, self._parts.clock.now())
+            announce(db, Topic.CONNECTION, connection.id)
+
+        await self._database.write(write)
+
+    async def test(self, connection: Connection, space: str = "") -> AsyncIterator[Check]:
+        reach = Reach.ONLINE
+        async with contextlib.aclosing(Session(connection, self._secrets)) as session:
+            async for check in diagnose(session, space.strip().upper()):
+                if check.result is CheckResult.FAILED and check.step not in ("read", "consent"):
+                    reach = Reach.SIGN_IN if check.step == "token" else Reach.OFFLINE
+                yield check
+        self._parts.client.session(connection).reach = reach
+
+    async def test_draft(
+        self, draft: Connection, typed: Typed, source: Connection | None, open_browser: OpenBrowser
+    ) -> AsyncIterator[Check]:
+        """Test what a form holds, storing nothing. `source` supplies the secrets that were not typed."""
+        connection = draft.cleaned()
+        given = await self._effective(typed, source)
+        if connection.secret_home is SecretHome.ENVIRONMENT:
+            given.pop(Secret.CLIENT_SECRET, None)
+            if value := await self._secrets.get(connection, Secret.CLIENT_SECRET):
+                given[Secret.CLIENT_SECRET] = value
+        if Secret.CLIENT_SECRET in given or connection.secret_home is not SecretHome.ENVIRONMENT:
+            connection = structs.replace(connection, secret_home=SecretHome.MEMORY)
+        scratch = Secrets(contextlib.nullcontext)
+        for secret, value in given.items():
+            scratch.remember(connection, secret, value)
+
+        async def sign_in() -> None:
+            if self._trial and self._trial[0] == connection.identity:
+                scratch.remember(connection, Secret.TOKENS, self._trial[1])
+                return
+            await _through_browser(session, open_browser)
+            tokens = await scratch.get(connection, Secret.TOKENS) or ""
+            self._trial = (connection.identity, tokens, self._parts.clock.now())
+
+        async with contextlib.aclosing(Session(connection, scratch)) as session:
+            async for check in diagnose(session, sign_in=sign_in if connection.uses_browser else None):
+                yield check
+
+    async def warn_of_expiries(self) -> None:
+        now = self._parts.clock.now()
+        standings = await self._database.read(connections.standings)
+        for connection in await self.listed():
+            standing = standings.get(connection.id)
+            if not connection.uses_browser or not standing or not standing.signed_in_at:
+                continue
+            if standing.consent_checked_at is None or now - standing.consent_checked_at > _CONSENT_CHECK:
+                with contextlib.suppress(RemoteError):
+                    consent = await Datasphere(self._parts.client.session(connection)).consent()
+                    await self._database.write(
+                        connections.update_standing,
+                        connection.id,
+                        consent_until=consent.valid_until,
+                        consent_checked_at=now,
+                    )
+        for status in await self.statuses():
+            for expiry in status.expiries:
+                alert = Alert(kind=AlertKind.SIGN_IN, title=expiry.text, text=expiry.remedy, at=now)
+                await self._database.write(
+                    alerts.add, alert, f"{status.connection.id} {expiry.what} {expiry.at}"
+                )
+
+
+async def _through_browser(session: Session, open_browser: OpenBrowser) -> None:
+    # It brings a web server with it, which other commands should not wait for.
+    from dsdesk.connectors.browser_sign_in import sign_in
+
+    await sign_in(session.connection, session.oauth, open_browser)
+
+
+def _note_sign_in(db: Transaction, connection: Connection, at: datetime | None) -> None:
+    connections.update_standing(
+        db, connection.id, signed_in_at=at, consent_until=None, consent_checked_at=None
+    )
+
+
+def _usage(db: Transaction, connection: Connection) -> Usage:
+    using = [each.label for each in templates.listed(db) if connection.id in each.defaults.values()]
+    live = listing.matching(db, RunQuery(statuses=ACTIVE_STATUSES, connection_id=connection.id))
+    return Usage(using, len(live))
+
+
+def _require_no_live_runs(db: Transaction, connection: Connection, done: str) -> None:
+    if live := _usage(db, connection).live_runs:
+        raise Conflict(
+            f"{connection.label} cannot be {done} while it has {counted(live, 'live run')}.",
+            "Wait for the end, or stop watching first.",
+        )
+
+
+def _check_change(db: Transaction, old: Connection | None, new: Connection) -> None:
+    connections.check_name_is_free(db, new)
+    if old and old.url != new.url:
+        # Its runs would follow, and could stop, whatever has the same log ID on the other tenant.
+        _require_no_live_runs(db, old, "moved to another tenant")

@@ -1,0 +1,104 @@
+"""One open profile, with everything that can be done to it."""
+
+import contextlib
+import logging
+from collections.abc import AsyncIterator, Collection
+from contextlib import AbstractAsyncContextManager
+from logging.handlers import RotatingFileHandler
+
+from dsdesk.desk.channels import Channels
+from dsdesk.desk.chores import Chores
+from dsdesk.desk.connections import Connections
+from dsdesk.desk.jobs import Jobs
+from dsdesk.desk.messages import Messages
+from dsdesk.desk.parts import Parts
+from dsdesk.desk.preferences import Preferences
+from dsdesk.desk.runs import Runs
+from dsdesk.desk.templates import Templates
+from dsdesk.engine.clock import Clock
+from dsdesk.engine.context import Services
+from dsdesk.engine.host import Host
+from dsdesk.model.errors import ProfileError
+from dsdesk.model.run import ACTIVE_STATUSES, RunQuery, RunStatus
+from dsdesk.processes.registry import PROCESSES
+from dsdesk.store.events import Changes, Topic, announce
+from dsdesk.store.profile import Profile
+
+_REFRESH_SECONDS = 3
+# Looking at runs must not start one.
+_UNDER_WAY = tuple(status for status in ACTIVE_STATUSES if status is not RunStatus.QUEUED)
+
+
+class Desk:
+    def __init__(self, parts: Parts) -> None:
+        self.parts = parts
+        self.profile = parts.profile
+        self.feed = parts.feed
+        self.clock = parts.clock
+        self.settings = Preferences(parts)
+        self.connections = Connections(parts)
+        self.jobs = Jobs(parts)
+        self.runs = Runs(parts)
+        self.messages = Messages(parts)
+        self.templates = Templates(parts, self.settings)
+        self.channels = Channels(parts)
+        chores = Chores(parts, self.channels, self.connections, self.messages, self.settings)
+        self._host = Host(Services(parts.database, parts.client, parts.clock), parts.feed, PROCESSES, chores)
+
+    @property
+    def is_driving(self) -> bool:
+        return self._host.is_driving
+
+    @property
+    def is_driven_elsewhere(self) -> bool:
+        return self._host.is_driven_elsewhere
+
+    @property
+    def problem(self) -> ProfileError | None:
+        """Why no run can move, while that is so."""
+        return self._host.problem
+
+    def driving(self, first: Collection[int] = ()) -> AbstractAsyncContextManager[None]:
+        """Drive the profile's runs whenever no other process does."""
+        return self._host.hosting(first)
+
+    async def refresh(self, run_id: int | None = None) -> None:
+        """Bring one live run, or all, up to date, unless another process is following them anyway."""
+        live = await self.runs.matching(RunQuery(statuses=_UNDER_WAY))
+        if wanted := [each for each in live if run_id in (None, each)]:
+            await self._host.refresh(wanted, _REFRESH_SECONDS)
+
+    async def raise_window(self) -> None:
+        await self.parts.database.write(announce, Topic.RAISE_WINDOW)
+
+
+@contextlib.asynccontextmanager
+async def open_desk(
+    profile: Profile | None = None, *, clock: Clock | None = None, poll_seconds: float = 0.05
+) -> AsyncIterator[Desk]:
+    """`poll_seconds` is how soon another process's changes are seen."""
+    parts = Parts(profile or Profile(), clock or Clock(), poll_seconds)
+
+    def forget_sessions(changes: Changes) -> None:
+        for connection_id in changes.get(Topic.CONNECTION, ()):
+            parts.client.reset(connection_id)
+
+    async with contextlib.AsyncExitStack() as stack:
+        stack.push_async_callback(parts.database.close)
+        stack.push_async_callback(parts.client.close)
+        await parts.feed.start()
+        stack.push_async_callback(parts.feed.stop)
+        stack.enter_context(parts.feed.listening(forget_sessions))
+        desk = Desk(parts)
+        await desk.settings.load()
+        yield desk
+
+
+def log_to(profile: Profile) -> None:
+    """Unexpected errors go to the profile's log, and never to the operator's screen."""
+    handler = RotatingFileHandler(profile.log, maxBytes=2**20, backupCount=3, encoding="utf-8", delay=True)
+    logging.basicConfig(
+        handlers=[handler], format="%(asctime)s %(levelname)s %(name)s: %(message)s", force=True
+    )
+    logging.captureWarnings(True)
+    logging.raiseExceptions = False

@@ -1,0 +1,41 @@
+"""Finds a connection or a template by what an operator typed."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from dsdesk.model.connection import REFERENCE_PREFIX, Connection
+from dsdesk.model.errors import InvalidInput
+from dsdesk.model.template import MAX_NAME_LENGTH, Template
+from dsdesk.model.wording import some_of
+
+N = TypeVar("N", Connection, Template)
+
+
+def find(candidates: Sequence[N], typed: str, noun: str, field: str = "") -> N:
+    """By `partition.name`, or by the name alone where that is clear. Letter case does not matter."""
+    wanted = typed.strip().casefold()
+    is_reference = wanted.startswith(REFERENCE_PREFIX.casefold())
+    wanted = wanted.removeprefix(REFERENCE_PREFIX.casefold()).strip()
+    found = [each for each in candidates if f"{each.partition}.{each.name}".casefold() == wanted]
+    if not found and not is_reference:
+        found = [each for each in candidates if each.name.casefold() == wanted]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        names = " or ".join(f"{each.partition}.{each.name}" for each in found)
+        raise InvalidInput(f"Several partitions have a {noun} named {typed}.", f"Write {names}.", field=field)
+    known = some_of([each.label for each in candidates], 10)
+    remedy = f"There are: {known}." if known else "None has been added yet."
+    raise InvalidInput(f"There is no {noun} named {typed[:100]!r}.", remedy, field=field)
+
+
+def find_connection(candidates: Sequence[Connection], typed: str) -> Connection:
+    return find(candidates, typed, "connection", "connection")
+
+
+def free_name(original: N, others: Sequence[N]) -> str:
+    """A name for a copy."""
+    taken = {each.name.casefold() for each in others if each.partition == original.partition}
+    stem = original.name[: MAX_NAME_LENGTH - 12]
+    names = (f"{stem} copy{f' {number}' if number > 1 else ''}" for number in range(1, len(taken) + 2))
+    return next(name for name in names if name.casefold() not in taken)

@@ -1,0 +1,116 @@
+"""The file in which templates travel between profiles. docs/templates.md describes it."""
+
+import json
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from dsdesk.desk.jobs import DEFINITIONS, definition_of
+from dsdesk.model.connection import DEFAULT_PARTITION
+from dsdesk.model.errors import InvalidInput
+from dsdesk.model.run import Policy
+from dsdesk.model.template import Template
+from dsdesk.store.templates import folded_name
+
+FORMAT = "dsdesk-templates"
+VERSION = 1
+MAX_BYTES = 20 * 2**20
+MAX_TEMPLATES = 10_000
+
+
+class _Entry(Struct, kw_only=True, forbid_unknown_fields=True):
+    name: str
+    kind: str
+    partition: str | None = None
+    application: str | None = None
+    description: str | None = None
+    defaults: dict[str, Any] | None = None
+    policy: Policy | None = None
+
+
+def written(templates: Sequence[Template]) -> bytes:
+    entries = [
+        _Entry(
+            name=each.name,
+            kind=DEFINITIONS[each.kind].name,
+            partition=each.partition,
+            application=each.application,
+            description=each.description,
+            defaults=each.defaults,
+            policy=each.policy,
+        )
+        for each in templates
+    ]
+    document = {"format": FORMAT, "version": VERSION, "templates": entries}
+    return msgspec.json.format(msgspec.json.encode(document)) + b"\n"
+
+
+def read(path: Path, today: date) -> list[Template]:
+    """Every template in the file, checked, or an error that names the first fault."""
+    found: dict[str, Template] = {}
+    for number, entry in enumerate(_entries(path), 1):
+        named = f" ({entry['name']!s:.80})" if isinstance(entry, dict) and "name" in entry else ""
+        try:
+            template = _template(msgspec.convert(entry, _Entry, strict=False), today)
+            if found.setdefault(folded_name(template), template) is not template:
+                raise InvalidInput("An earlier template has the same partition and name.")
+        except (InvalidInput, msgspec.ValidationError) as error:
+            problem = error if isinstance(error, InvalidInput) else InvalidInput(f"{error}.")
+            raise problem.about(f"Template {number}{named} in {path.name}") from None
+    return list(found.values())
+
+
+def _entries(path: Path) -> list[Any]:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InvalidInput(f"{path} cannot be read: {error.strerror}.") from error
+    if len(content) > MAX_BYTES:
+        raise InvalidInput(f"{path.name} is larger than {MAX_BYTES // 2**20} MB.")
+    try:
+        # Numbers stay as they were typed, since every value is sent to SAP as text.
+        document = json.loads(content, parse_int=str, parse_float=str, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"{path.name} is not valid JSON: {error}.") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InvalidInput(
+            f"{path.name} is not a file of dsdesk templates.", f'It lacks "format": "{FORMAT}".'
+        )
+    if document.get("version") not in (str(VERSION), f"{VERSION}.0"):
+        raise InvalidInput(
+            f"{path.name} has version {document.get('version')!s:.20}, "
+            f"and this dsdesk reads version {VERSION}.",
+            "Upgrade dsdesk if the file comes from a newer one.",
+        )
+    entries = document.get("templates")
+    if not isinstance(entries, list) or len(entries) > MAX_TEMPLATES:
+        raise InvalidInput(f'In {path.name}, "templates" must be a list of at most {MAX_TEMPLATES:,}.')
+    return entries
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in fields:
+            raise ValueError(f"the key {key[:60]!r} stands twice in one object")
+        fields[key] = value
+    return fields
+
+
+def _template(entry: _Entry, today: date) -> Template:
+    definition = definition_of(entry.kind)
+    template = Template(
+        kind=definition.key,
+        partition=entry.partition or DEFAULT_PARTITION,
+        name=entry.name,
+        application=entry.application or "",
+        description=entry.description or "",
+        defaults=entry.defaults or {},
+        policy=entry.policy or Policy(),
+    )
+    return template.cleaned(definition, today)

@@ -1,0 +1,188 @@
+"""Keeps templates. Outside the store, a template names its connection as EXTCONNECTION:<partition>.<name>."""
+
+import asyncio
+import contextlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct, structs
+
+from dsdesk.desk import naming, template_file
+from dsdesk.desk.files import write_file
+from dsdesk.desk.jobs import DEFINITIONS, Submission
+from dsdesk.desk.parts import Parts
+from dsdesk.desk.preferences import Preferences
+from dsdesk.model.connection import Connection
+from dsdesk.model.errors import Conflict, InvalidInput
+from dsdesk.model.template import Template, defaults_from
+from dsdesk.model.wording import some_of
+from dsdesk.store import connections, templates
+from dsdesk.store.database import Transaction
+
+
+class OnClash(StrEnum):
+    SKIP = "skip"
+    REPLACE = "replace"
+    RENAME = "rename"
+
+
+class ImportPlan(Struct, frozen=True):
+    """What a file holds, and what must be decided before it can be imported."""
+
+    templates: list[Template]
+    unknown_connections: list[str]
+    clashes: list[str]
+
+    def connections_named(self, typed: str) -> set[str]:
+        """The connections in the file that this name, with or without its partition, stands for."""
+        wanted = typed.strip().casefold()
+        named = {each.defaults["connection"] for each in self.templates if "connection" in each.defaults}
+        return {
+            name
+            for name in named
+            if name.casefold() == wanted or name.casefold().endswith((f":{wanted}", f".{wanted}"))
+        }
+
+
+class Templates:
+    def __init__(self, parts: Parts, settings: Preferences) -> None:
+        self._database = parts.database
+        self._settings = settings
+
+    async def listed(self) -> list[Template]:
+        return await self._database.read(_listed)
+
+    async def find(self, *names: str) -> list[Template]:
+        known = await self.listed()
+        return [naming.find(known, name, "template") for name in names]
+
+    async def save(self, draft: Template) -> Template:
+        template = draft.cleaned(DEFINITIONS[draft.kind], self._settings.today)
+
+        def write(db: Transaction) -> Template:
+            known = connections.listed(db)
+            return _outward(templates.save(db, _inward(template, known)), known)
+
+        return await self._database.write(write)
+
+    async def remove(self, doomed: Sequence[Template]) -> None:
+        await self._database.write(templates.remove, [template.id for template in doomed])
+
+    async def copy_of(self, original: Template) -> Template:
+        """A draft with a free name."""
+        name = naming.free_name(original, await self.listed())
+        return structs.replace(original, id=0, name=name, favourite=False)
+
+    def draft_from(self, submission: Submission) -> Template:
+        definition = DEFINITIONS[submission.kind]
+        defaults = defaults_from(definition, submission.values)
+        name = defaults.get(definition.named_by, "")
+        return Template(kind=submission.kind, name=name, defaults=defaults, policy=submission.policy)
+
+    def submissions(self, chosen: Sequence[Template], given: Mapping[str, Any]) -> list[Submission]:
+        """`given` fills what is open and overrides defaults, in each template that has such an input."""
+        made, shared = [], len(chosen) > 1
+        for template in chosen:
+            try:
+                values = template.completed(
+                    DEFINITIONS[template.kind], self._settings.today, given, shared=shared
+                )
+            except InvalidInput as error:
+                raise error.about(template.label if shared else "") from None
+            made.append(Submission(template.kind, values, template.label, template.policy))
+        for name, value in given.items():
+            taken = [submission.values[name] for submission in made if name in submission.values]
+            keys = dict(value) if isinstance(value, dict | list | tuple) else {}
+            unused = [key for key in keys if not any(key.strip() in pairs for pairs in taken)]
+            if value and (unused or not taken):
+                raise InvalidInput(f"None of these templates takes {some_of(unused) or name}.", field=name)
+        return made
+
+    async def export(self, chosen: Sequence[Template], path: Path) -> None:
+        await write_file(path, template_file.written(chosen))
+
+    async def plan_import(self, path: Path) -> ImportPlan:
+        found = await asyncio.to_thread(template_file.read, path, self._settings.today)
+
+        def plan(db: Transaction) -> ImportPlan:
+            known = connections.listed(db)
+            named = dict.fromkeys(
+                each.defaults["connection"] for each in found if "connection" in each.defaults
+            )
+            clashes = [each.label for each in found if templates.holder_of_name(db, each)]
+            return ImportPlan(found, [name for name in named if not _is_known(name, known)], clashes)
+
+        return await self._database.read(plan)
+
+    async def do_import(
+        self, plan: ImportPlan, mapping: Mapping[str, str], on_clash: Mapping[str, OnClash]
+    ) -> Counter[str]:
+        """All or none. `mapping` gives a connection, or "" to leave it open. Counts what was done."""
+
+        def write(db: Transaction) -> Counter[str]:
+            known, done = connections.listed(db), Counter[str]()
+            present = {each.id: each for each in templates.listed(db)}
+            for template in plan.templates:
+                if (named := template.defaults.get("connection", "")) in mapping:
+                    template = _with_connection(template, mapping[named])
+                outcome = "added"
+                if holder := templates.holder_of_name(db, template):
+                    template, outcome = _settled(
+                        template, present[holder], on_clash, [*present.values(), *plan.templates]
+                    )
+                done[outcome] += 1
+                if outcome != "skipped":
+                    saved = templates.save(db, _inward(template, known))
+                    present[saved.id] = saved
+            return done
+
+        return await self._database.write(write)
+
+
+def import_summary(done: Counter[str]) -> str:
+    return (
+        "Templates: "
+        f"{', '.join(f'{count:,} {outcome}' for outcome, count in done.items()) or 'none in the file'}."
+    )
+
+
+def _settled(
+    incoming: Template, holder: Template, on_clash: Mapping[str, OnClash], others: list[Template]
+) -> tuple[Template, str]:
+    match on_clash.get(incoming.label):
+        case OnClash.SKIP:
+            return incoming, "skipped"
+        case OnClash.REPLACE:
+            return structs.replace(incoming, id=holder.id, favourite=holder.favourite), "replaced"
+        case OnClash.RENAME:
+            return structs.replace(incoming, name=naming.free_name(incoming, others)), "renamed"
+    raise Conflict(f"There is already a template named {incoming.label}. Nothing was imported.")
+
+
+def _is_known(name: str, known: list[Connection]) -> bool:
+    with contextlib.suppress(InvalidInput):
+        return bool(naming.find_connection(known, name))
+    return False
+
+
+def _with_connection(template: Template, connection: str) -> Template:
+    others = {name: value for name, value in template.defaults.items() if name != "connection"}
+    return structs.replace(template, defaults={"connection": connection} | others if connection else others)
+
+
+def _inward(template: Template, known: list[Connection]) -> Template:
+    named = template.defaults.get("connection")
+    return _with_connection(template, naming.find_connection(known, named).id if named else "")
+
+
+def _outward(template: Template, known: list[Connection]) -> Template:
+    stored = template.defaults.get("connection")
+    return _with_connection(template, next((each.reference for each in known if each.id == stored), ""))
+
+
+def _listed(db: Transaction) -> list[Template]:
+    known = connections.listed(db)
+    return [_outward(template, known) for template in templates.listed(db)]
