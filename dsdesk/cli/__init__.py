@@ -1,0 +1,1 @@
+"""The terminal commands. Nothing here imports Qt."""

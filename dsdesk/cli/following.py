@@ -1,0 +1,125 @@
+"""Waits for runs, driving them if nobody else does, and reports how they ended."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Sequence
+
+from dsdesk.cli import reports
+from dsdesk.cli.output import remark, say_json
+from dsdesk.cli.progress import Lines, progress
+from dsdesk.cli.shell import ERROR, EXIT_CODES, is_interactive
+from dsdesk.cli.signing_in import sign_in
+from dsdesk.desk import views
+from dsdesk.desk.desk import Desk
+from dsdesk.engine.driver import ATTENTION_SECONDS
+from dsdesk.model.errors import DeskError, ProfileError
+from dsdesk.model.run import Run, RunStatus
+from dsdesk.model.wording import counted
+from dsdesk.store.events import Topic
+
+Goal = Callable[[Run], bool]
+
+_TICK_SECONDS = 0.5
+# SAP may accept a start and fail its log at once, which one look at the log shows.
+_FIRST_LOOK_SECONDS = 2
+_LOG_ID_SECONDS = 15
+_ATTENDED_RUNS = 5
+
+
+def has_ended(run: Run) -> bool:
+    return run.status.is_final
+
+
+async def follow(desk: Desk, run_ids: Sequence[int], goal: Goal, board: Lines) -> list[Run]:
+    """Until each run has reached the goal. A run that is restarted on error gives way to its restart."""
+    teller = _Teller(desk, board)
+    with desk.feed.signalling(Topic.RUN) as changed:
+        while True:
+            changed.clear()
+            runs = await desk.runs.get_many(run_ids)
+            if goal is has_ended and any(run.restarted_as for run in runs):
+                for run in (run for run in runs if run.restarted_as):
+                    board.tell(
+                        f"Run {run.id} ended in error; run {run.restarted_as} restarts it. {run.failure}"
+                    )
+                run_ids = [run.restarted_as or run.id for run in runs]
+                continue
+            await teller.tell(runs)
+            if all(map(goal, runs)):
+                return runs
+            if len(runs) > _ATTENDED_RUNS:
+                await asyncio.sleep(_TICK_SECONDS / 5)
+            await desk.clock.sleep(_TICK_SECONDS, changed)
+
+
+class _Teller:
+    def __init__(self, desk: Desk, board: Lines) -> None:
+        self._desk = desk
+        self._board = board
+        self._told: set[object] = set()
+        self._attended_at = desk.clock.now()
+
+    async def tell(self, runs: list[Run]) -> None:
+        desk = self._desk
+        detail = await desk.runs.detail(runs[0].id) if len(runs) == 1 and self._board.shows_detail else None
+        self._board.show(runs, detail, desk.clock.now())
+        if desk.problem:
+            self._once(str(desk.problem), str(desk.problem))
+        for run in runs:
+            if run.needs_reply and run.last_message_id and run.last_message_id not in self._told:
+                self._once(
+                    run.last_message_id, reports.message_text(*await desk.messages.get(run.last_message_id))
+                )
+            if run.trouble and self._once((run.connection_id, run.trouble.remedy), str(run.trouble)):
+                await self._offer_sign_in(run)
+        if len(runs) <= _ATTENDED_RUNS and desk.clock.since(self._attended_at) > ATTENTION_SECONDS / 2:
+            self._attended_at = desk.clock.now()
+            with contextlib.suppress(ProfileError):
+                for run in runs:
+                    await desk.runs.attend(run.id)
+
+    def _once(self, key: object, text: str) -> bool:
+        if key in self._told:
+            return False
+        self._told.add(key)
+        self._board.tell(text)
+        return True
+
+    async def _offer_sign_in(self, run: Run) -> None:
+        if run.needs_sign_in and self._desk.is_driving and is_interactive():
+            with self._board.aside():
+                try:
+                    await sign_in(self._desk, await self._desk.connections.get(run.connection_id))
+                except DeskError as error:
+                    remark(str(error))
+
+
+async def follow_and_report(
+    desk: Desk, run_ids: Sequence[int], *, detach: bool, as_json: bool, single: bool = True
+) -> int:
+    """Call it while driving. Returns the exit code of the worst end."""
+
+    def is_accepted(run: Run) -> bool:
+        if run.status.is_final or run.needs_reply:
+            return True
+        if run.status is RunStatus.QUEUED:
+            return run.held
+        waited = desk.clock.since(run.started_at or run.submitted_at)
+        if run.log_id is None:
+            return run.status is RunStatus.RUNNING and waited > _LOG_ID_SECONDS
+        return bool(run.checked_at or run.trouble) or waited > _FIRST_LOOK_SECONDS
+
+    with progress(brief=detach) as board:
+        runs = await follow(desk, run_ids, is_accepted if detach else has_ended, board)
+    found = await desk.runs.with_details([run.id for run in runs])
+    if as_json:
+        shown = [views.run_view(run, desk.clock.now(), detail) for run, detail in found]
+        say_json(shown[0] if single else shown)
+    elif single:
+        reports.say_outcome(desk, *found[0])
+    else:
+        reports.say_runs(desk, runs)
+    if (waiting := sum(run.held for run in runs)) and desk.is_driving:
+        remark(f"{counted(waiting, 'run')} will start only while the window, `serve` or `wait` is running.")
+    unsure = [ERROR for run in runs if run.needs_reply and run.log_id is None]
+    return min([EXIT_CODES[run.status] for run in runs if run.status in EXIT_CODES] + unsure, default=0)

@@ -1,0 +1,70 @@
+"""The top of the command line. A command's module is imported only when that command is used."""
+
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from datetime import datetime, tzinfo
+from typing import TYPE_CHECKING, Protocol
+
+import click
+
+from dsdesk import __version__
+
+if TYPE_CHECKING:
+    from dsdesk.model.run import Task
+
+_COMMANDS = {
+    "submitting": ("run", "rerun", "attach"),
+    "inspecting": ("runs", "show", "log", "wait"),
+    "steering": ("kill", "retry", "pause", "resume", "restart"),
+    "messages": ("messages", "reply", "defer"),
+    "connections": ("connection",),
+    "templates": ("template",),
+    "exporting": ("export",),
+    "settings": ("settings", "notify"),
+    "serving": ("serve", "simulator"),
+    "demo": ("demo",),
+}
+
+
+class Window(Protocol):
+    """What the terminal asks of the other front end."""
+
+    def open(self, *, demo: bool) -> int: ...
+
+    def timeline_png(self, tasks: "Sequence[Task]", zone: tzinfo, now: datetime) -> bytes: ...
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in _COMMANDS.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module, names in _COMMANDS.items():
+            if cmd_name in names:
+                command: click.Command = getattr(importlib.import_module(f"dsdesk.cli.{module}"), cmd_name)
+                return command
+        return None
+
+
+def has_display() -> bool:
+    return sys.platform in ("win32", "darwin") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
+@click.group(
+    cls=_LazyGroup,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog="Exit codes: 0 completed, 1 error, 2 wrong usage, 3 killed. DSDESK_HOME names the profile folder.",
+)
+@click.version_option(__version__)
+@click.pass_context
+def dsdesk(context: click.Context) -> None:
+    """Run and watch SAP Datasphere jobs. Without a command, opens the window."""
+    if context.invoked_subcommand is None:
+        if not has_display() and "QT_QPA_PLATFORM" not in os.environ:
+            raise click.ClickException(
+                "There is no display for the window. `dsdesk --help` lists the commands."
+            )
+        context.exit(context.obj.open(demo=False))

@@ -1,0 +1,44 @@
+"""Asks in the terminal for what a connection lacks."""
+
+import threading
+import webbrowser
+from collections.abc import Iterable
+
+from dsdesk.cli.output import remark
+from dsdesk.cli.shell import ask_secret, is_interactive
+from dsdesk.connectors.secrets import Secret
+from dsdesk.desk.desk import Desk
+from dsdesk.model.connection import Connection, SecretHome
+from dsdesk.model.errors import SignInNeeded
+
+
+async def open_browser(address: str) -> None:
+    remark(f"Sign in with your browser. If none opens, go to:\n{address}")
+    # A text browser does not return until it is closed, so nothing waits for this.
+    threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+
+
+async def sign_in(desk: Desk, connection: Connection, *, new_secret: bool = False) -> None:
+    typed = {}
+    can_be_typed = connection.secret_home is not SecretHome.ENVIRONMENT
+    if can_be_typed and (new_secret or not await desk.connections.has_secret(connection)):
+        typed[Secret.CLIENT_SECRET] = ask_secret(f"Client secret of {connection.label}")
+        if connection.proxy_user and connection.secret_home is SecretHome.MEMORY:
+            typed[Secret.PROXY_PASSWORD] = ask_secret(f"Proxy password of {connection.proxy_user}")
+    await desk.connections.sign_in(connection, typed, open_browser)
+
+
+async def make_ready(desk: Desk, connection: Connection) -> None:
+    """Ask now for what this process would lack, or say so at once when nobody can be asked."""
+    try:
+        await desk.connections.check_at_hand(connection)
+    except SignInNeeded:
+        if not is_interactive():
+            raise
+        await sign_in(desk, connection)
+
+
+async def make_ready_to_drive(desk: Desk, connection_ids: Iterable[str]) -> None:
+    if not desk.is_driven_elsewhere:
+        for connection_id in dict.fromkeys(connection_ids):
+            await make_ready(desk, await desk.connections.get(connection_id))

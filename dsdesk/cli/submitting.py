@@ -1,0 +1,118 @@
+"""`run`, `rerun` and `attach`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import click
+from msgspec import structs
+
+from dsdesk.cli.following import follow_and_report
+from dsdesk.cli.options import given_policy, given_values, input_options, policy_options, together
+from dsdesk.cli.output import remark
+from dsdesk.cli.shell import ID, json_option, note_option, on_desk, run_argument
+from dsdesk.cli.signing_in import make_ready, make_ready_to_drive
+from dsdesk.desk.desk import Desk
+from dsdesk.desk.jobs import DEFINITIONS, Submission
+from dsdesk.model.definition import ProcessDefinition
+from dsdesk.model.errors import Conflict, InvalidInput
+from dsdesk.model.run import Policy
+
+detach_option = click.option("--detach", is_flag=True, help="Return once SAP has accepted the start.")
+_submit_options = together([detach_option, note_option, json_option])
+
+
+async def _submit(
+    desk: Desk, submissions: Sequence[Submission], options: dict[str, Any], cap: int = 0
+) -> int:
+    submissions = [structs.replace(each, policy=given_policy(options, each.policy)) for each in submissions]
+    used = {draft.connection_id for draft in await desk.jobs.preview(submissions)}
+    await make_ready_to_drive(desk, used)
+    for status in await desk.connections.statuses():
+        for expiry in status.expiries if status.connection.id in used else ():
+            remark(f"Warning: {expiry}")
+    run_ids = [made.id for made in await desk.jobs.submit(submissions, cap=cap, note=options["note"])]
+    async with desk.driving(run_ids):
+        return await follow_and_report(
+            desk, run_ids, detach=options["detach"], as_json=options["as_json"], single=len(run_ids) == 1
+        )
+
+
+@click.group()
+def run() -> None:
+    """Submit a job and wait for its end.
+
+    Ctrl+C stops the waiting and leaves the job alone.
+    """
+
+
+def _add_kind(definition: ProcessDefinition) -> None:
+    @run.command(definition.key, help=definition.description)
+    @input_options([definition], required=True)
+    @policy_options
+    @_submit_options
+    @on_desk
+    async def run_kind(desk: Desk, **options: Any) -> int:
+        submission = Submission(definition.key, given_values([definition], options), policy=Policy())
+        return await _submit(desk, [submission], options)
+
+
+for _definition in DEFINITIONS.values():
+    _add_kind(_definition)
+
+
+@run.command("template")
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@input_options(DEFINITIONS.values(), required=False)
+@click.option(
+    "--parallel", type=click.IntRange(1), metavar="N", help="Run at most N at a time, in this order."
+)
+@policy_options
+@_submit_options
+@on_desk
+async def run_template(desk: Desk, names: tuple[str, ...], parallel: int | None, **options: Any) -> int:
+    """Run one template or several.
+
+    Options fill what a template leaves open and override its defaults. With several, --json prints an array.
+    """
+    chosen = await desk.templates.find(*names)
+    given = given_values([DEFINITIONS[template.kind] for template in chosen], options)
+    return await _submit(desk, desk.templates.submissions(chosen, given), options, parallel or 0)
+
+
+@click.command()
+@run_argument
+@_submit_options
+@on_desk
+async def rerun(desk: Desk, run_id: int, **options: Any) -> int:
+    """Run a job again from its beginning, with the same values."""
+    return await _submit(desk, [await desk.jobs.same_as(await desk.runs.get(run_id))], options)
+
+
+@click.command()
+@click.argument("log_id", required=False)
+@click.option("--connection", help="The connection to SAP Datasphere.")
+@click.option("--space", help="The space that holds the log.")
+@click.option("--download-logs", metavar="N|C|F|A", help="For a chain, the logs to keep. [default: N]")
+@click.option("--run", "run_id", type=ID, metavar="RUN", help="Instead: what stood in the way of this run.")
+@click.option("--detach", is_flag=True, help="Return once the run is recorded here.")
+@json_option
+@on_desk
+async def attach(desk: Desk, log_id: str | None, run_id: int | None, **options: Any) -> int:
+    """Follow a run that SAP already has, by its log ID. Nothing is started."""
+    if run_id:
+        earlier = await desk.runs.get(run_id)
+        if not earlier.failure or not earlier.failure.attach_to:
+            raise Conflict(f"Run {run_id} names no run in SAP to attach to.")
+        await make_ready(desk, await desk.connections.get(earlier.connection_id))
+        attached = await desk.jobs.attach_as_offered(earlier)
+    elif log_id and options["connection"] and options["space"]:
+        connection = await desk.connections.find(options["connection"])
+        await make_ready(desk, connection)
+        values = {"downloadLogs": options["download_logs"]}
+        attached = await desk.jobs.attach(connection, options["space"], log_id, values)
+    else:
+        raise InvalidInput("Give a log ID with --connection and --space, or else --run.")
+    async with desk.driving([attached.id]):
+        return await follow_and_report(
+            desk, [attached.id], detach=options["detach"], as_json=options["as_json"]
+        )

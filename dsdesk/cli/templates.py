@@ -1,0 +1,224 @@
+"""`template` and its subcommands."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+from msgspec import structs
+
+from dsdesk.cli.options import given_policy, given_values, input_options, policy_options, together
+from dsdesk.cli.output import say, say_facts, say_json, say_table
+from dsdesk.cli.shell import ID, ask, is_interactive, json_option, on_desk
+from dsdesk.desk import facts, template_file, views
+from dsdesk.desk.desk import Desk
+from dsdesk.desk.jobs import DEFINITIONS
+from dsdesk.desk.templates import ImportPlan, OnClash, import_summary
+from dsdesk.model.errors import Conflict, DeskError, InvalidInput
+from dsdesk.model.template import Template
+from dsdesk.model.wording import some_of
+
+_LEAVE_OPEN = "open"
+
+_fields = together(
+    [
+        click.option("--partition", help="[default: GLOBAL]"),
+        click.option("--application", help="Its place in the tree, such as Finance.Close."),
+        click.option("--description"),
+        click.option("--favourite/--no-favourite", default=None),
+        input_options(DEFINITIONS.values(), required=False),
+        policy_options,
+        json_option,
+    ]
+)
+_DATES = (
+    "A value may hold dates, such as '${yesterday:YYYYMMDD}'. An empty one, as in --input KEY=, is left open."
+)
+
+
+async def _save(desk: Desk, base: Template, options: dict[str, Any], without: tuple[str, ...] = ()) -> None:
+    fields = {name: options[name] for name in base.__struct_fields__ if options.get(name) is not None}
+    defaults = dict(base.defaults)
+    for name, value in given_values([DEFINITIONS[base.kind]], options).items():
+        defaults[name] = defaults.get(name, {}) | value if isinstance(value, dict) else value
+    for name, value in defaults.items():
+        if isinstance(value, dict):
+            defaults[name] = {key: text for key, text in value.items() if key not in without}
+    draft = structs.replace(base, **fields, defaults=defaults, policy=given_policy(options, base.policy))
+    saved = await desk.templates.save(draft)
+    if options["as_json"]:
+        say_json(views.template_view(saved))
+    else:
+        _say(desk, saved)
+
+
+def _say(desk: Desk, shown: Template) -> None:
+    described = [("Description", shown.description)] if shown.description else []
+    say_facts([("Name", shown.name), *described, *facts.of_template(shown, desk.settings.today)])
+
+
+@click.group()
+def template() -> None:
+    """Keep jobs as templates. `run template` submits them."""
+
+
+@template.command(epilog=_DATES)
+@click.argument("job_kind", metavar="|".join(DEFINITIONS), type=click.Choice(list(DEFINITIONS)))
+@click.argument("name")
+@_fields
+@on_desk
+async def add(desk: Desk, job_kind: str, **options: Any) -> None:
+    """Make a template. What is left out is asked at submission."""
+    await _save(desk, Template(kind=job_kind), options)
+
+
+@template.command(epilog=_DATES)
+@click.argument("run_id", metavar="RUN", type=ID)
+@click.argument("name")
+@_fields
+@on_desk
+async def save(desk: Desk, run_id: int, **options: Any) -> None:
+    """Make a template from a past run."""
+    await _save(
+        desk, desk.templates.draft_from(await desk.jobs.same_as(await desk.runs.get(run_id))), options
+    )
+
+
+@template.command(epilog=_DATES)
+@click.argument("current", metavar="NAME")
+@click.option("--rename", "name", help="A new name.")
+@click.option("--remove-input", multiple=True, metavar="KEY", help="Drop this input parameter.")
+@_fields
+@on_desk
+async def edit(desk: Desk, current: str, remove_input: tuple[str, ...], **options: Any) -> None:
+    """Change a template."""
+    await _save(desk, (await desk.templates.find(current))[0], options, remove_input)
+
+
+@template.command()
+@click.argument("current", metavar="NAME")
+@click.argument("name", metavar="[NEW_NAME]", required=False)
+@_fields
+@on_desk
+async def duplicate(desk: Desk, current: str, **options: Any) -> None:
+    """Copy a template."""
+    await _save(desk, await desk.templates.copy_of((await desk.templates.find(current))[0]), options)
+
+
+@template.command("list")
+@click.argument("search", nargs=-1)
+@click.option("--favourites", is_flag=True, help="Only the favourites.")
+@json_option
+@on_desk
+async def list_them(desk: Desk, search: tuple[str, ...], favourites: bool, as_json: bool) -> None:
+    """List the templates by application."""
+    found = [each for each in await desk.templates.listed() if each.matches(" ".join(search))]
+    found = sorted(
+        (each for each in found if each.favourite or not favourites), key=lambda each: each.application
+    )
+    if as_json:
+        say_json([*map(views.template_view, found)])
+        return
+    rows = (
+        (
+            *(each.application, each.label + " *" * each.favourite, DEFINITIONS[each.kind].label),
+            *(
+                each.defaults.get("connection"),
+                ", ".join(each.open_inputs(DEFINITIONS[each.kind])),
+                each.description,
+            ),
+        )
+        for each in found
+    )
+    say_table(
+        ("APPLICATION", "NAME", "KIND", "CONNECTION", "ASKS FOR", "DESCRIPTION"), rows, "No template matches."
+    )
+
+
+@template.command()
+@click.argument("name")
+@json_option
+@on_desk
+async def show(desk: Desk, name: str, as_json: bool) -> None:
+    """Show a template, with its dates as they would be today."""
+    (found,) = await desk.templates.find(name)
+    if as_json:
+        say_json(
+            views.template_view(found)
+            | {"values": found.values(DEFINITIONS[found.kind], desk.settings.today)}
+        )
+    else:
+        _say(desk, found)
+
+
+@template.command()
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@on_desk
+async def remove(desk: Desk, names: tuple[str, ...]) -> None:
+    """Delete templates. Their past runs stay."""
+    doomed = await desk.templates.find(*names)
+    await desk.templates.remove(doomed)
+    say(f"Deleted {some_of([each.label for each in doomed], 20)}.")
+
+
+@template.command()
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@click.option("--output", "-o", type=click.Path(path_type=Path), help="[default: standard output]")
+@on_desk
+async def export(desk: Desk, names: tuple[str, ...], output: Path | None) -> None:
+    """Write templates, or all of them, to a file that holds no secrets."""
+    chosen = await (desk.templates.find(*dict.fromkeys(names)) if names else desk.templates.listed())
+    if output:
+        await desk.templates.export(chosen, output)
+    else:
+        click.echo(template_file.written(chosen), nl=False)
+
+
+@template.command("import")
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option(
+    "--map", "mapped", multiple=True, metavar="THEIRS=OURS", help="Use our connection; none leaves it open."
+)
+@click.option(
+    "--on-clash", type=click.Choice([each.value for each in OnClash]), help="For names that are taken."
+)
+@json_option
+@on_desk
+async def import_them(
+    desk: Desk, file: Path, mapped: tuple[str, ...], on_clash: str | None, as_json: bool
+) -> None:
+    """Read templates from a file: all of them, or none."""
+    try:
+        plan = await desk.templates.plan_import(file)
+    except InvalidInput as error:
+        raise DeskError(error.failure.cause, error.failure.remedy) from error
+    mapping = await _mapping(desk, plan, mapped)
+    if plan.clashes and not on_clash and not is_interactive():
+        raise Conflict(
+            f"These names are taken: {some_of(plan.clashes, 20)}.", "Add --on-clash skip, replace or rename."
+        )
+    choices = [each.value for each in OnClash]
+    decided = {name: OnClash(on_clash or ask(f"{name} exists already", choices)) for name in plan.clashes}
+    done = await desk.templates.do_import(plan, mapping, decided)
+    if as_json:
+        say_json(dict(done))
+    else:
+        say(import_summary(done))
+
+
+async def _mapping(desk: Desk, plan: ImportPlan, mapped: tuple[str, ...]) -> dict[str, str]:
+    mapping: dict[str, str] = {}
+    for theirs, _, ours in (pair.partition("=") for pair in mapped):
+        named = plan.connections_named(theirs)
+        if not named:
+            raise InvalidInput(f"The file names no connection {theirs!r}.")
+        mapping |= dict.fromkeys(named, (await desk.connections.find(ours)).reference if ours else "")
+    unmapped = [name for name in plan.unknown_connections if name not in mapping]
+    if unmapped and not is_interactive():
+        raise Conflict(
+            f"The file names connections that this profile lacks: {some_of(unmapped, 20)}.",
+            "Add --map THEIRS=OURS for each, or --map THEIRS= to leave it open.",
+        )
+    known = {each.label: each.reference for each in await desk.connections.listed()}
+    for name in unmapped:
+        mapping[name] = known.get(ask(f"Use for {name}", [*known, _LEAVE_OPEN]), "")
+    return mapping

@@ -1,0 +1,98 @@
+import asyncio
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from dsdesk.desk.desk import open_desk
+from dsdesk.simulator.datasphere import CLIENT_SECRET, Simulator, Tenant
+from dsdesk.store.profile import Profile
+from tests.support import SECRET_VARIABLE, ShiftedClock, Terminal, draft_for, skip_unless_ci
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+# No test may reach the keyring, the display or the proxy of whoever runs it.
+os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
+for _name in list(os.environ):
+    if _name.lower().endswith("_proxy") or _name in (
+        "DISPLAY",
+        "WAYLAND_DISPLAY",
+        "DBUS_SESSION_BUS_ADDRESS",
+    ):
+        del os.environ[_name]
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=100,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_asyncio_loop_factories(config, item):
+    if "ui" not in item.path.relative_to(Path(__file__).parent).parts:
+        return {"asyncio": asyncio.SelectorEventLoop}
+    import qasync
+    from PySide6.QtWidgets import QApplication
+
+    return {"qt": lambda: qasync.QEventLoop(QApplication.instance())}
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("DSDESK_HOME", str(tmp_path / "profile"))
+    monkeypatch.setenv(SECRET_VARIABLE, CLIENT_SECRET)
+    return tmp_path / "profile"
+
+
+@pytest.fixture
+def samples():
+    if not os.environ.get("DSDESK_SAMPLES"):
+        skip_unless_ci("DSDESK_SAMPLES does not name the folder of published samples")
+    return Path(os.environ["DSDESK_SAMPLES"])
+
+
+@pytest.fixture
+def tenant():
+    tenant = Tenant()
+    tenant.quirks.rate_limit = None
+    return tenant
+
+
+@pytest.fixture
+def sim(tenant):
+    with Simulator(tenant) as simulator:
+        yield simulator
+
+
+@pytest.fixture
+def clock():
+    return ShiftedClock()
+
+
+@pytest.fixture
+async def idle_desk(home, clock):
+    """An open profile whose runs nothing drives."""
+    async with open_desk(Profile(home), clock=clock) as desk:
+        yield desk
+
+
+@pytest.fixture
+async def desk(idle_desk):
+    async with idle_desk.driving():
+        yield idle_desk
+
+
+@pytest.fixture
+async def connection(idle_desk, sim):
+    """The connection `Test`, to the simulator."""
+    return await idle_desk.connections.save(draft_for(sim), {})
+
+
+@pytest.fixture
+def terminal():
+    with Terminal() as commands:
+        yield commands

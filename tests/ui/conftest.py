@@ -1,0 +1,7 @@
+import pytest
+
+
+@pytest.fixture(scope="session", autouse=True)
+def application(qapp):
+    qapp.setQuitOnLastWindowClosed(False)
+    return qapp
