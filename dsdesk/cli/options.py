@@ -116,7 +116,11 @@ filter_options = together(
             metavar="STATUS",
             help=f"One of {', '.join(RunStatus)}, or active. May be repeated.",
         ),
-        click.option("--kind", type=click.Choice(list(DEFINITIONS), case_sensitive=False)),
+        click.option(
+            "--kind",
+            type=click.Choice(list(DEFINITIONS), case_sensitive=False),
+            help="Only runs of this kind.",
+        ),
         click.option("--connection", help="Only runs on this connection."),
         click.option("--space", help="Only runs in this space."),
         click.option("--since", metavar="DAY", help="From this day on: YYYY-MM-DD, today or yesterday."),

@@ -7,24 +7,24 @@ import click
 from msgspec import structs
 
 from dsdesk.cli.options import given_policy, given_values, input_options, policy_options, together
-from dsdesk.cli.output import say, say_facts, say_json, say_table
+from dsdesk.cli.output import remark, say, say_facts, say_json, say_table
 from dsdesk.cli.shell import ID, ask, is_interactive, json_option, on_desk
 from dsdesk.desk import facts, template_file, views
 from dsdesk.desk.desk import Desk
 from dsdesk.desk.jobs import DEFINITIONS
-from dsdesk.desk.templates import ImportPlan, OnClash, import_summary
+from dsdesk.desk.templates import ImportPlan, OnClash, export_warning, import_summary
 from dsdesk.model.errors import Conflict, DeskError, InvalidInput
 from dsdesk.model.template import Template
-from dsdesk.model.wording import some_of
+from dsdesk.model.wording import counted, some_of
 
 _LEAVE_OPEN = "open"
 
 _fields = together(
     [
-        click.option("--partition", help="[default: GLOBAL]"),
+        click.option("--partition", help="Names are unique within a partition. [default: GLOBAL]"),
         click.option("--application", help="Its place in the tree, such as Finance.Close."),
-        click.option("--description"),
-        click.option("--favourite/--no-favourite", default=None),
+        click.option("--description", help="What it is for."),
+        click.option("--favourite/--no-favourite", default=None, help="Mark it with a star."),
         input_options(DEFINITIONS.values(), required=False),
         policy_options,
         json_option,
@@ -40,6 +40,9 @@ async def _save(desk: Desk, base: Template, options: dict[str, Any], without: tu
     defaults = dict(base.defaults)
     for name, value in given_values([DEFINITIONS[base.kind]], options).items():
         defaults[name] = defaults.get(name, {}) | value if isinstance(value, dict) else value
+    keys = {key for value in defaults.values() if isinstance(value, dict) for key in value}
+    if unknown := [key for key in without if key not in keys]:
+        raise InvalidInput(f"{base.label} has no input parameter {some_of(unknown)}.")
     for name, value in defaults.items():
         if isinstance(value, dict):
             defaults[name] = {key: text for key, text in value.items() if key not in without}
@@ -111,9 +114,11 @@ async def duplicate(desk: Desk, current: str, **options: Any) -> None:
 @on_desk
 async def list_them(desk: Desk, search: tuple[str, ...], favourites: bool, as_json: bool) -> None:
     """List the templates by application."""
-    found = [each for each in await desk.templates.listed() if each.matches(" ".join(search))]
+    known = await desk.templates.listed()
+    found = [each for each in known if each.matches(" ".join(search))] if search else known
     found = sorted(
-        (each for each in found if each.favourite or not favourites), key=lambda each: each.application
+        (each for each in found if each.favourite or not favourites),
+        key=lambda each: each.application.casefold(),
     )
     if as_json:
         say_json([*map(views.template_view, found)])
@@ -130,7 +135,10 @@ async def list_them(desk: Desk, search: tuple[str, ...], favourites: bool, as_js
         for each in found
     )
     say_table(
-        ("APPLICATION", "NAME", "KIND", "CONNECTION", "ASKS FOR", "DESCRIPTION"), rows, "No template matches."
+        ("APPLICATION", "NAME", "KIND", "CONNECTION", "ASKS FOR", "DESCRIPTION"),
+        rows,
+        "No template matches." if known else "None yet. See `dsdesk template add --help`.",
+        spare=("KIND", "CONNECTION"),
     )
 
 
@@ -166,9 +174,13 @@ async def remove(desk: Desk, names: tuple[str, ...]) -> None:
 @on_desk
 async def export(desk: Desk, names: tuple[str, ...], output: Path | None) -> None:
     """Write templates, or all of them, to a file that holds no secrets."""
-    chosen = await (desk.templates.find(*dict.fromkeys(names)) if names else desk.templates.listed())
+    found = await (desk.templates.find(*names) if names else desk.templates.listed())
+    chosen = list({each.id: each for each in found}.values())
+    if warning := export_warning(chosen):
+        remark(warning)
     if output:
         await desk.templates.export(chosen, output)
+        remark(f"Wrote {counted(len(chosen), 'template')} to {output}.")
     else:
         click.echo(template_file.written(chosen), nl=False)
 
@@ -176,7 +188,11 @@ async def export(desk: Desk, names: tuple[str, ...], output: Path | None) -> Non
 @template.command("import")
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option(
-    "--map", "mapped", multiple=True, metavar="THEIRS=OURS", help="Use our connection; none leaves it open."
+    "--map",
+    "mapped",
+    multiple=True,
+    metavar="THEIRS=OURS",
+    help="Use OURS where the file names the connection THEIRS. THEIRS= leaves it open.",
 )
 @click.option(
     "--on-clash", type=click.Choice([each.value for each in OnClash]), help="For names that are taken."
@@ -200,14 +216,16 @@ async def import_them(
     decided = {name: OnClash(on_clash or ask(f"{name} exists already", choices)) for name in plan.clashes}
     done = await desk.templates.do_import(plan, mapping, decided)
     if as_json:
-        say_json(dict(done))
+        say_json({outcome: done[outcome] for outcome in ("added", "replaced", "renamed", "skipped")})
     else:
         say(import_summary(done))
 
 
 async def _mapping(desk: Desk, plan: ImportPlan, mapped: tuple[str, ...]) -> dict[str, str]:
     mapping: dict[str, str] = {}
-    for theirs, _, ours in (pair.partition("=") for pair in mapped):
+    for theirs, equals, ours in (pair.partition("=") for pair in mapped):
+        if not equals:
+            raise InvalidInput(f"--map {theirs} does not say what to use.", "Write THEIRS=OURS, or THEIRS=.")
         named = plan.connections_named(theirs)
         if not named:
             raise InvalidInput(f"The file names no connection {theirs!r}.")

@@ -1,11 +1,13 @@
 """Finds a connection or a template by what an operator typed."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from dsdesk.model.connection import REFERENCE_PREFIX, Connection
 from dsdesk.model.errors import InvalidInput
 from dsdesk.model.template import MAX_NAME_LENGTH, Template
+from dsdesk.model.typed import tidy
 from dsdesk.model.wording import some_of
 
 N = TypeVar("N", Connection, Template)
@@ -13,12 +15,12 @@ N = TypeVar("N", Connection, Template)
 
 def find(candidates: Sequence[N], typed: str, noun: str, field: str = "") -> N:
     """By `partition.name`, or by the name alone where that is clear. Letter case does not matter."""
-    wanted = typed.strip().casefold()
+    wanted = _folded(typed)
     is_reference = wanted.startswith(REFERENCE_PREFIX.casefold())
     wanted = wanted.removeprefix(REFERENCE_PREFIX.casefold()).strip()
-    found = [each for each in candidates if f"{each.partition}.{each.name}".casefold() == wanted]
+    found = [each for each in candidates if _folded(f"{each.partition}.{each.name}") == wanted]
     if not found and not is_reference:
-        found = [each for each in candidates if each.name.casefold() == wanted]
+        found = [each for each in candidates if _folded(each.name) == wanted]
     if len(found) == 1:
         return found[0]
     if found:
@@ -36,6 +38,14 @@ def find_connection(candidates: Sequence[Connection], typed: str) -> Connection:
 def free_name(original: N, others: Sequence[N]) -> str:
     """A name for a copy."""
     taken = {each.name.casefold() for each in others if each.partition == original.partition}
-    stem = original.name[: MAX_NAME_LENGTH - 12]
-    names = (f"{stem} copy{f' {number}' if number > 1 else ''}" for number in range(1, len(taken) + 2))
-    return next(name for name in names if name.casefold() not in taken)
+    return name_for_copy(original.name, lambda name: name.casefold() in taken)
+
+
+def name_for_copy(original: str, is_taken: Callable[[str], bool]) -> str:
+    stem = original[: MAX_NAME_LENGTH - 12].rstrip()
+    names = (f"{stem} copy{f' {number}' if number > 1 else ''}" for number in itertools.count(1))
+    return next(name for name in names if not is_taken(name))
+
+
+def _folded(text: str) -> str:
+    return tidy(text).casefold()

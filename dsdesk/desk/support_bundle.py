@@ -16,17 +16,17 @@ from dsdesk.connectors.oauth import Tokens
 from dsdesk.connectors.secrets import Owner, Secret
 from dsdesk.desk import views
 from dsdesk.desk.desk import Desk
+from dsdesk.model.definition import SECRET_NAME
 from dsdesk.model.errors import KeyringUnavailable
 from dsdesk.model.run import RunQuery
 
 RECENT_RUNS = 50
 _HIDDEN = "[hidden]"
-_SECRET_NAME = r"(?:passw(?:or)?d|pwd|secret|token|credential|api_?key)s?"
 _SECRET_SHAPES = (
     re.compile(r"(\b(?:Bearer|Basic) )[\w.~+/=-]{8,}"),
     re.compile(r"()\beyJ[\w-]{8,}\.[\w-]+\.[\w-]*"),
     re.compile(r"(://[^\s/:@\"]{1,200}:)[^\s/@\"]{1,500}(?=@)"),
-    re.compile(rf"({_SECRET_NAME}\\?\"?(?:=|: \\?\"|:\\?\"))[^\s\"&\\]+", re.IGNORECASE),
+    re.compile(rf"({SECRET_NAME}\\?\"?(?:=|: \\?\"|:\\?\"))[^\s\"&\\]+", re.IGNORECASE),
 )
 _CORRELATION_ID = re.compile(r"[Cc]orrelation ?I[Dd]\W{1,8}([\w-]{8,80})")
 
@@ -58,7 +58,7 @@ async def support_bundle(desk: Desk, run_ids: Sequence[int] = ()) -> bytes:
         log = await desk.runs.log(run.id)
         files[f"run-{run.id}/{log.file_name}"] = log.content
         for pairs in (value for value in run.params.values() if isinstance(value, dict)):
-            secrets |= {text for name, text in pairs.items() if re.search(_SECRET_NAME, name, re.IGNORECASE)}
+            secrets |= {text for name, text in pairs.items() if re.search(SECRET_NAME, name, re.IGNORECASE)}
     return await asyncio.to_thread(_zipped, files, desk.profile.log, secrets)
 
 

@@ -1,6 +1,7 @@
 """The file in which templates travel between profiles. docs/templates.md describes it."""
 
 import json
+import re
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
@@ -11,9 +12,11 @@ from msgspec import Struct
 
 from dsdesk.desk.jobs import DEFINITIONS, definition_of
 from dsdesk.model.connection import DEFAULT_PARTITION
+from dsdesk.model.definition import SECRET_NAME
 from dsdesk.model.errors import InvalidInput
 from dsdesk.model.run import Policy
 from dsdesk.model.template import Template
+from dsdesk.model.wording import one_line
 from dsdesk.store.templates import folded_name
 
 FORMAT = "dsdesk-templates"
@@ -40,7 +43,7 @@ def written(templates: Sequence[Template]) -> bytes:
             partition=each.partition,
             application=each.application,
             description=each.description,
-            defaults=each.defaults,
+            defaults={name: _without_secrets(value) for name, value in each.defaults.items()},
             policy=each.policy,
         )
         for each in templates
@@ -49,17 +52,34 @@ def written(templates: Sequence[Template]) -> bytes:
     return msgspec.json.format(msgspec.json.encode(document)) + b"\n"
 
 
+def withheld(templates: Sequence[Template]) -> list[str]:
+    """The input parameters that `written` leaves open, because their names speak of a secret."""
+    pairs = (value for each in templates for value in each.defaults.values() if isinstance(value, dict))
+    return sorted({key for each in pairs for key, text in each.items() if text and _is_secret(key)})
+
+
+def _is_secret(key: str) -> bool:
+    return bool(re.search(f"{SECRET_NAME}$", key, re.IGNORECASE))
+
+
+def _without_secrets(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return {key: "" if _is_secret(key) else text for key, text in value.items()}
+
+
 def read(path: Path, today: date) -> list[Template]:
     """Every template in the file, checked, or an error that names the first fault."""
     found: dict[str, Template] = {}
     for number, entry in enumerate(_entries(path), 1):
-        named = f" ({entry['name']!s:.80})" if isinstance(entry, dict) and "name" in entry else ""
         try:
             template = _template(msgspec.convert(entry, _Entry, strict=False), today)
             if found.setdefault(folded_name(template), template) is not template:
                 raise InvalidInput("An earlier template has the same partition and name.")
-        except (InvalidInput, msgspec.ValidationError) as error:
+        except (InvalidInput, msgspec.ValidationError, UnicodeError) as error:
             problem = error if isinstance(error, InvalidInput) else InvalidInput(f"{error}.")
+            name = entry.get("name") if isinstance(entry, dict) else None
+            named = f" ({one_line(name, 80)})" if name and isinstance(name, str) else ""
             raise problem.about(f"Template {number}{named} in {path.name}") from None
     return list(found.values())
 
@@ -72,6 +92,8 @@ def _entries(path: Path) -> list[Any]:
         raise InvalidInput(f"{path} cannot be read: {error.strerror}.") from error
     if len(content) > MAX_BYTES:
         raise InvalidInput(f"{path.name} is larger than {MAX_BYTES // 2**20} MB.")
+    if not content.strip():
+        raise InvalidInput(f"{path.name} is empty.")
     try:
         # Numbers stay as they were typed, since every value is sent to SAP as text.
         document = json.loads(content, parse_int=str, parse_float=str, object_pairs_hook=_without_repeats)
@@ -81,9 +103,11 @@ def _entries(path: Path) -> list[Any]:
         raise InvalidInput(
             f"{path.name} is not a file of dsdesk templates.", f'It lacks "format": "{FORMAT}".'
         )
-    if document.get("version") not in (str(VERSION), f"{VERSION}.0"):
+    if "version" not in document:
+        raise InvalidInput(f'{path.name} lacks "version": {VERSION}.')
+    if document["version"] not in (str(VERSION), f"{VERSION}.0"):
         raise InvalidInput(
-            f"{path.name} has version {document.get('version')!s:.20}, "
+            f"{path.name} has version {one_line(str(document['version']), 20)}, "
             f"and this dsdesk reads version {VERSION}.",
             "Upgrade dsdesk if the file comes from a newer one.",
         )

@@ -15,7 +15,7 @@ from dsdesk.desk.files import write_file
 from dsdesk.desk.jobs import DEFINITIONS, Submission
 from dsdesk.desk.parts import Parts
 from dsdesk.desk.preferences import Preferences
-from dsdesk.model.connection import Connection
+from dsdesk.model.connection import REFERENCE_PREFIX, Connection
 from dsdesk.model.errors import Conflict, InvalidInput
 from dsdesk.model.template import Template, defaults_from
 from dsdesk.model.wording import some_of
@@ -38,13 +38,20 @@ class ImportPlan(Struct, frozen=True):
 
     def connections_named(self, typed: str) -> set[str]:
         """The connections in the file that this name, with or without its partition, stands for."""
-        wanted = typed.strip().casefold()
+        wanted = _unprefixed(typed)
         named = {each.defaults["connection"] for each in self.templates if "connection" in each.defaults}
-        return {
-            name
-            for name in named
-            if name.casefold() == wanted or name.casefold().endswith((f":{wanted}", f".{wanted}"))
-        }
+        if exact := {name for name in named if _unprefixed(name) == wanted}:
+            return exact
+        found = {name for name in named if _unprefixed(name).partition(".")[2] == wanted}
+        if len({*map(_unprefixed, found)}) > 1:
+            raise InvalidInput(
+                f"The file has several connections named {typed}.", f"Write {' or '.join(sorted(found))}."
+            )
+        return found
+
+
+def _unprefixed(connection: str) -> str:
+    return connection.strip().casefold().removeprefix(REFERENCE_PREFIX.casefold())
 
 
 class Templates:
@@ -102,7 +109,7 @@ class Templates:
         return made
 
     async def export(self, chosen: Sequence[Template], path: Path) -> None:
-        await write_file(path, template_file.written(chosen))
+        await write_file(path, await asyncio.to_thread(template_file.written, chosen))
 
     async def plan_import(self, path: Path) -> ImportPlan:
         found = await asyncio.to_thread(template_file.read, path, self._settings.today)
@@ -125,21 +132,27 @@ class Templates:
         def write(db: Transaction) -> Counter[str]:
             known, done = connections.listed(db), Counter[str]()
             present = {each.id: each for each in templates.listed(db)}
+            taken = {*map(templates.folded_name, (*present.values(), *plan.templates))}
             for template in plan.templates:
                 if (named := template.defaults.get("connection", "")) in mapping:
                     template = _with_connection(template, mapping[named])
                 outcome = "added"
                 if holder := templates.holder_of_name(db, template):
-                    template, outcome = _settled(
-                        template, present[holder], on_clash, [*present.values(), *plan.templates]
-                    )
+                    template, outcome = _settled(template, present[holder], on_clash, taken)
                 done[outcome] += 1
                 if outcome != "skipped":
                     saved = templates.save(db, _inward(template, known))
                     present[saved.id] = saved
+                    taken.add(templates.folded_name(saved))
             return done
 
         return await self._database.write(write)
+
+
+def export_warning(chosen: Sequence[Template]) -> str:
+    """What an export of these templates leaves out, if anything."""
+    names = some_of(template_file.withheld(chosen))
+    return f"The file leaves {names} open, since it holds no secrets." if names else ""
 
 
 def import_summary(done: Counter[str]) -> str:
@@ -150,7 +163,7 @@ def import_summary(done: Counter[str]) -> str:
 
 
 def _settled(
-    incoming: Template, holder: Template, on_clash: Mapping[str, OnClash], others: list[Template]
+    incoming: Template, holder: Template, on_clash: Mapping[str, OnClash], taken: set[str]
 ) -> tuple[Template, str]:
     match on_clash.get(incoming.label):
         case OnClash.SKIP:
@@ -158,7 +171,11 @@ def _settled(
         case OnClash.REPLACE:
             return structs.replace(incoming, id=holder.id, favourite=holder.favourite), "replaced"
         case OnClash.RENAME:
-            return structs.replace(incoming, name=naming.free_name(incoming, others)), "renamed"
+            name = naming.name_for_copy(
+                incoming.name,
+                lambda name: templates.folded_name(structs.replace(incoming, name=name)) in taken,
+            )
+            return structs.replace(incoming, name=name), "renamed"
     raise Conflict(f"There is already a template named {incoming.label}. Nothing was imported.")
 
 

@@ -76,4 +76,4 @@ def _date(expression: str, today: date) -> str:
             raise ValueError(f"has the unknown date format {token[0][:20]!r}. Use {', '.join(_FIELDS)}.")
         return _FIELDS[name](day)
 
-    return re.sub(r"%.?|([^\W\d_])\1*", field, pattern.strip() or usual_pattern)
+    return re.sub(r"%.?|([^\W\d_])\1*", field, pattern.strip() or usual_pattern, flags=re.IGNORECASE)

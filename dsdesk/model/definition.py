@@ -12,6 +12,8 @@ from dsdesk.model.message import Choice
 
 MAX_PAIRS = 200
 MAX_VALUE_LENGTH = 5000
+# How a name ends whose value should not leave the profile.
+SECRET_NAME = r"(?:passw(?:or)?d|passwort|kennwort|pwd|secret|token|credential|api_?key)s?"
 
 
 class Kind(Enum):
@@ -80,8 +82,10 @@ class Parameter(Struct, frozen=True, kw_only=True):
         pairs: dict[str, str] = {}
         for entry in entries:
             match entry:
-                case (str(key), str(text)):
-                    key = key.strip()
+                case (str(key), str() | None as text):
+                    key, text = key.strip(), text or ""
+                case (str(key), _):
+                    raise self._invalid(f"must give {key[:60]!r} as text, in quotes.")
                 case _:
                     raise self._invalid("must be names with text values.")
             if not re.fullmatch(r"\w{1,100}", key):

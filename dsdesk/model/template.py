@@ -11,6 +11,7 @@ from dsdesk.model.connection import DEFAULT_PARTITION, clean_partition
 from dsdesk.model.definition import Kind, Parameter, ProcessDefinition
 from dsdesk.model.errors import InvalidInput
 from dsdesk.model.run import Policy
+from dsdesk.model.typed import tidy
 from dsdesk.model.wording import plain
 
 MAX_NAME_LENGTH = 80
@@ -38,35 +39,37 @@ class Template(Struct, frozen=True, kw_only=True):
 
     @property
     def folders(self) -> list[str]:
-        return [folder for part in self.application.split(".") if (folder := part.strip())]
+        return [folder for part in self.application.split(".") if (folder := tidy(part))]
 
     def matches(self, search: str) -> bool:
-        values = (self.label, self.application, self.description, *map(str, self.defaults.values()))
+        values = [self.label, self.application, self.description]
+        for default in self.defaults.values():
+            values += [*default, *default.values()] if isinstance(default, dict) else [default]
         text = "\n".join(values).casefold()
-        return all(word in text for word in search.casefold().split())
+        return all(word in text for word in tidy(search).casefold().split())
 
     def cleaned(self, definition: ProcessDefinition, today: date) -> "Template":
         """This template as it is stored, or an InvalidInput that names the first bad field."""
         try:
-            partition = clean_partition(self.partition.strip())
+            partition = clean_partition(tidy(self.partition))
         except ValueError as error:
             raise InvalidInput(f"Partition {error}", field="partition") from None
-        name = self.name.strip()
+        name = tidy(self.name)
         if not name:
             raise InvalidInput("Name is required.", field="name")
-        if len(name) > MAX_NAME_LENGTH or not name.isprintable():
+        if len(name) > MAX_NAME_LENGTH or not _is_visible(name):
             raise InvalidInput(
-                f"Name must be one line of at most {MAX_NAME_LENGTH} characters.", field="name"
+                f"Name must be at most {MAX_NAME_LENGTH} characters, none of them invisible.", field="name"
             )
         application = ".".join(self.folders)
         if (
             len(self.folders) > _MAX_APPLICATION_DEPTH
             or len(application) > 200
-            or not application.isprintable()
+            or not _is_visible(application)
         ):
             raise InvalidInput(
-                f"Application must be one line of at most 200 characters and {_MAX_APPLICATION_DEPTH} "
-                "levels.",
+                f"Application must be at most {_MAX_APPLICATION_DEPTH} levels and 200 characters, "
+                "none of them invisible.",
                 field="application",
             )
         if len(self.description) > _MAX_DESCRIPTION_LENGTH:
@@ -99,14 +102,24 @@ class Template(Struct, frozen=True, kw_only=True):
 
     def open_inputs(self, definition: ProcessDefinition) -> list[str]:
         """The labels of what is asked at submission."""
-        labels = []
+        return [key or parameter.label for parameter, key in self.open_places(definition)]
+
+    def open_places(self, definition: ProcessDefinition) -> list[tuple[Parameter, str]]:
+        """Each open input, with the key where it is one of several pairs."""
+        places = []
         for parameter in definition.inputs:
             default = self.defaults.get(parameter.name)
             if isinstance(default, dict):
-                labels += [key for key, value in default.items() if not value]
+                places += [(parameter, key) for key, value in default.items() if not value]
             elif not default and parameter.required and not parameter.default:
-                labels.append(parameter.label)
-        return labels
+                places.append((parameter, ""))
+        return places
+
+    def with_value(self, parameter: Parameter, key: str, text: str) -> "Template":
+        """With one of its open places filled by exactly this text."""
+        text = _each_text(parameter, text, date_expression.literal)
+        default = self.defaults[parameter.name] | {key: text} if key else text
+        return structs.replace(self, defaults=self.defaults | {parameter.name: default})
 
     def completed(
         self, definition: ProcessDefinition, today: date, given: Mapping[str, Any], *, shared: bool
@@ -122,7 +135,7 @@ class Template(Struct, frozen=True, kw_only=True):
                 pairs = {
                     key: text for key, text in parameter.clean(value).items() if key in own or not shared
                 }
-                if missing := [key for key, text in own.items() if not text and key not in pairs]:
+                if missing := [key for key, text in own.items() if not text and not pairs.get(key)]:
                     raise InvalidInput(
                         f"{parameter.label} needs a value for {', '.join(missing)}.", field=parameter.name
                     )
@@ -132,13 +145,18 @@ class Template(Struct, frozen=True, kw_only=True):
         return values
 
 
+def _is_visible(text: str) -> bool:
+    # The two joiners are part of Persian words and of emoji.
+    return text.replace("\u200c", "").replace("\u200d", "").isprintable()
+
+
 def clean_default(parameter: Parameter, value: object, today: date) -> Any:
     """A default as it is stored: checked with its dates filled in, and kept with them open."""
     if isinstance(value, str):
         value = value.strip()
     if value is None or value == "":
         return ""
-    if parameter.kind is Kind.PAIRS:
+    if parameter.kind is Kind.PAIRS or not isinstance(value, str):
         value = parameter.clean(value)
     filled = expanded(parameter, value, today)
     cleaned = parameter.clean(filled)

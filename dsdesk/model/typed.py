@@ -1,6 +1,7 @@
-"""Reads days and durations as people type them."""
+"""Reads names, days and durations as people type them."""
 
 import re
+import unicodedata
 from datetime import date, timedelta
 
 from dsdesk.model.errors import InvalidInput
@@ -12,6 +13,11 @@ _UNITS = {
     **dict.fromkeys(("d", "day", "days"), 86_400),
 }
 _AMOUNT = r"(\d{1,9}(?:[.,]\d{1,2})?) ?([a-z]+) ?"
+
+
+def tidy(text: str) -> str:
+    """One spelling for names that look the same, whichever system they were typed or pasted on."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def seconds_in(text: str, label: str, field: str = "") -> float:
