@@ -3,7 +3,7 @@
 import click
 import msgspec
 
-from dsdesk.cli.output import say, say_facts, say_json, say_table
+from dsdesk.cli.output import remark, say, say_facts, say_json, say_table
 from dsdesk.cli.shell import ask_secret, json_option, on_desk, require_consent
 from dsdesk.cli.steering import yes_option
 from dsdesk.desk import views
@@ -42,11 +42,8 @@ async def settings(desk: Desk, key: str | None, value: str | None, yes: bool, as
     if as_json:
         say_json(shown)
         return
-    shown = (
-        shown | {"time-zone": shown["time-zone"] or f"system ({desk.settings.zone})"}
-        if "time-zone" in shown
-        else shown
-    )
+    if shown.get("time-zone") == "":
+        shown["time-zone"] = f"system ({desk.settings.zone})"
     say_facts(
         [
             (name, (",".join(each) or "none") if isinstance(each, tuple | list) else str(each))
@@ -77,7 +74,13 @@ def notify() -> None:
 
 @notify.command()
 @click.argument("name")
-@click.option("--on", "kinds", multiple=True, type=click.Choice(_KINDS), help="[default: all but completed]")
+@click.option(
+    "--on",
+    "kinds",
+    multiple=True,
+    type=click.Choice(_KINDS),
+    help="An event to send. May be repeated. [default: all but completed]",
+)
 @click.option("--address-env", metavar="VAR", help="The variable that holds the address at run time.")
 @click.option("--allow-unencrypted", is_flag=True, help="Allow delivery without verified TLS.")
 @on_desk
@@ -99,7 +102,9 @@ async def add(
         allow_unencrypted=allow_unencrypted,
     )
     saved = await desk.channels.save(draft, "" if address_env else ask_secret("Address"))
-    say(f"Added {saved.name}.")
+    say(f"Added {saved.name}. `dsdesk notify test` tries it.")
+    if not saved.service:
+        remark(f"Warning: {saved.secret_env} is not set here. Set it for whichever dsdesk drives the runs.")
 
 
 @notify.command("list")

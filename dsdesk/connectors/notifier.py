@@ -1,31 +1,45 @@
 """Sends e-mail, chat messages and webhooks through apprise. Its calls block, so use a thread."""
 
 import contextlib
+import importlib.util
 import logging
 import threading
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
+from urllib.parse import parse_qsl
 
 import truststore
 
 from dsdesk.model.alert import Alert, AlertKind
 from dsdesk.model.connection import is_loopback
 from dsdesk.model.errors import DeskError, InvalidInput, NotDelivered
+from dsdesk.model.wording import one_line, plain
 
 if TYPE_CHECKING:
     from apprise import NotifyBase
 
 _TYPES = {AlertKind.ERROR: "failure", AlertKind.COMPLETED: "success"}
+# Apprise escapes a body for each service, but hands a title to Teams and Slack workflows as it is.
+_NO_MARKUP = str.maketrans("<>[]", "\u2039\u203a()")
 _trust_lock = threading.Lock()
 _trust_users: list[None] = []
 
-# Apprise logs addresses and answers, which hold tokens.
-logging.getLogger("apprise").propagate = False
+# These log addresses and answers, which hold tokens.
+for _name in ("apprise", "urllib3"):
+    logging.getLogger(_name).propagate = False
+
+
+def check_installed() -> None:
+    if not importlib.util.find_spec("apprise"):
+        raise DeskError(
+            "Notifications by e-mail, chat or webhook need the apprise package.",
+            'Install dsdesk with its extra: pip install ".[notify]".',
+        )
 
 
 def service_of(address: str, *, allow_unencrypted: bool) -> str:
     """The name of the service behind an address, or an InvalidInput that does not repeat the address."""
-    return str(_plugin(address, allow_unencrypted).service_name)
+    return _service(_plugin(address, allow_unencrypted))
 
 
 def send(address: str, alert: Alert, *, allow_unencrypted: bool) -> None:
@@ -34,31 +48,42 @@ def send(address: str, alert: Alert, *, allow_unencrypted: bool) -> None:
 
     with _system_trust():
         delivered = Apprise(plugin).notify(
-            alert.text or alert.title,
-            f"dsdesk: {alert.title}",
+            plain(alert.text or alert.title),
+            f"dsdesk: {one_line(alert.title).translate(_NO_MARKUP)}",
             notify_type=_TYPES.get(alert.kind, "warning"),
             body_format=NotifyFormat.TEXT,
         )
     if not delivered:
         raise NotDelivered(
-            f"{plugin.service_name} could not be reached, or did not accept the notification.",
+            f"{_service(plugin)} could not be reached, or did not accept the notification.",
             "Check the channel's address, and the network or proxy.",
         )
 
 
+def _service(plugin: "NotifyBase") -> str:
+    return "Webhook" if plugin.service_name == "JSON" else str(plugin.service_name)
+
+
+def _instantiated(address: str) -> "NotifyBase | None":
+    from apprise import Apprise, AppriseAsset
+
+    # A redirect turns the POST into a GET, whose success, as at a sign-in page, would pass for delivery.
+    asset = AppriseAsset(app_id="dsdesk", image_url_mask="", image_url_logo="", http_redirects=False)
+    plugin = Apprise.instantiate(address, asset=asset)
+    scheme, _, rest = address.partition("://")
+    if plugin is not None or scheme.lower() not in ("http", "https"):
+        return plugin
+    # Apprise would take the query for options of its own, but it is the webhook's, and often its token.
+    place, _, query = rest.partition("#")[0].partition("?")
+    plugin = Apprise.instantiate(f"{scheme.lower().replace('http', 'json')}://{place}", asset=asset)
+    if plugin is not None:
+        plugin.params.update(parse_qsl(query, keep_blank_values=True))  # type: ignore[attr-defined]
+    return plugin
+
+
 def _plugin(address: str, allow_unencrypted: bool) -> "NotifyBase":
-    try:
-        from apprise import Apprise, AppriseAsset
-    except ImportError:
-        raise DeskError(
-            "Notifications by e-mail, chat or webhook need the apprise package.",
-            'Install dsdesk with its extra: pip install ".[notify]".',
-        ) from None
-    asset = AppriseAsset(image_url_mask="", image_url_logo="")
-    scheme, _, rest = address.strip().partition("://")
-    plugin = Apprise.instantiate(address.strip(), asset=asset)
-    if plugin is None and scheme in ("http", "https"):
-        plugin = Apprise.instantiate(f"{scheme.replace('http', 'json')}://{rest}", asset=asset)
+    check_installed()
+    plugin = _instantiated(address.strip())
     if plugin is None:
         raise InvalidInput(
             "The address is not one that notifications can be sent to.",

@@ -42,6 +42,7 @@ class Channels:
 
     async def save(self, draft: Channel, address: str = "") -> Channel:
         """Without an address, the stored one stays."""
+        notifier.check_installed()
         name = draft.name.strip()
         if not name or len(name) > 80 or not name.isprintable():
             raise InvalidInput("Name must be one line of 1 to 80 characters.", field="name")
