@@ -37,9 +37,12 @@ def _add_table(subject: Subject, summary: str) -> None:
     @_some_runs
     @filter_options
     @click.option(
-        "--format", "file_format", type=click.Choice(["csv", "json"]), help="[default: by the file's ending]"
+        "--format",
+        "file_format",
+        type=click.Choice(["csv", "json"]),
+        help="[default: json for a .json file, else csv]",
     )
-    @click.option("--output", "-o", type=_FILE, help="[default: standard output]")
+    @click.option("--output", "-o", type=_FILE, help="The file. [default: standard output]")
     @on_desk
     async def table(
         desk: Desk, run_ids: tuple[int, ...], file_format: Format | None, output: Path | None, **options: Any
@@ -50,8 +53,8 @@ def _add_table(subject: Subject, summary: str) -> None:
         await _write(output, await exported(desk, subject, chosen, file_format or format_of(output)))
 
 
-_add_table("runs", "Export the runs that match, as CSV or JSON.")
-_add_table("tasks", "Export every attempt at every task of the runs that match, as CSV or JSON.")
+_add_table("runs", "Export runs as CSV or JSON. Without RUN or a filter, all of them.")
+_add_table("tasks", "Export task summaries as CSV or JSON. Each attempt at a task is a row.")
 
 
 @export.command()
@@ -75,5 +78,5 @@ async def timeline(desk: Desk, run_id: int, output: Path) -> None:
 @click.option("--output", "-o", type=_FILE, required=True, help="The zip file.")
 @on_desk
 async def bundle(desk: Desk, run_ids: tuple[int, ...], output: Path) -> None:
-    """Write a support bundle with correlation IDs and no secrets, about these runs or the latest 50."""
+    """Write a support bundle. It has correlation IDs and no secrets, about these runs or the latest 50."""
     await _write(output, await support_bundle(desk, [(await desk.runs.get(run_id)).id for run_id in run_ids]))

@@ -108,7 +108,7 @@ def _run_line(run: Run, now: datetime) -> "Text":
     style = "yellow" if run.needs_reply or run.trouble else _RUN_STYLES.get(run.status, "")
     return _line(
         (f"{status_word(run):<12}", f"bold {style}"),
-        (run.name, "bold"),
+        (one_line(run.name), "bold"),
         f"  run {run.id}  {marked(run)}  {duration(run.seconds(now))}  ",
         *bar,
         one_line(progress_text(run)) + stale,
@@ -120,18 +120,18 @@ def _detail_lines(detail: RunDetail, now: datetime, room: int) -> "list[Text]":
         (
             task.state,
             task.status,
-            "  " * task.depth + task.label,
+            "  " * task.depth + one_line(task.label),
             f"{duration(task.seconds(now))}  {task.note}",
         )
         for task in detail.tasks
-    ] + [(item.state, item.status, item.name, item.cause) for item in detail.objects]
+    ] + [(item.state, item.status, one_line(item.name), item.cause) for item in detail.objects]
     # Where there are too many, what is moving or has failed matters most.
     ranked = sorted(range(len(rows)), key=lambda n: (rows[n][0] is not State.FAILED, rows[n][0].is_final, -n))
     shown = [rows[n] for n in sorted(ranked[:room])]
     width = max((len(name) for _state, _status, name, _more in shown), default=0)
     return [
         _line(
-            (f"  {status.lower():<16}", _STATE_STYLES.get(state, "")),
+            (f"  {one_line(status, 30).lower():<16} ", _STATE_STYLES.get(state, "")),
             f"{name:<{width}}  ",
             (one_line(more), "dim"),
         )

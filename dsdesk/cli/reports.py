@@ -9,7 +9,7 @@ from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.desk.messages import outcome_text
 from dsdesk.model.message import RETRY, Message, MessageStatus
 from dsdesk.model.run import Run, RunDetail
-from dsdesk.model.wording import age, duration, full_time, progress_text, short_time, status_word
+from dsdesk.model.wording import age, duration, full_time, one_line, progress_text, short_time, status_word
 
 
 def say_runs(desk: Desk, runs: Sequence[Run]) -> None:
@@ -28,11 +28,12 @@ def say_runs(desk: Desk, runs: Sequence[Run]) -> None:
                     run.log_id,
                 ),
                 *(short_time(run.started_at or run.submitted_at, zone, now), duration(run.seconds(now))),
-                progress_text(run),
+                one_line(progress_text(run), 100),
             )
             for run in runs
         ),
         "No runs match. `dsdesk run --help` shows how to submit one.",
+        spare=("KIND", "LOG ID", "SPACE", "DURATION", "STARTED"),
     )
 
 
@@ -73,6 +74,7 @@ def say_parts(desk: Desk, run: Run, detail: RunDetail) -> None:
             )
             for task in detail.tasks
         ),
+        spare=("END", "START"),
     )
     say_table(
         ("OBJECT", "STATUS", "LAST TRANSFER", "CAUSE"),
@@ -80,6 +82,7 @@ def say_parts(desk: Desk, run: Run, detail: RunDetail) -> None:
             (item.name, item.status, full_time(item.last_transfer, zone), item.cause)
             for item in detail.objects
         ),
+        spare=("LAST TRANSFER",),
     )
 
 

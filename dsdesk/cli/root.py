@@ -1,10 +1,12 @@
 """The top of the command line. A command's module is imported only when that command is used."""
 
+import gc
 import importlib
 import os
 import sys
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
+from types import ModuleType
 from typing import TYPE_CHECKING, Protocol
 
 import click
@@ -43,9 +45,33 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         for module, names in _COMMANDS.items():
             if cmd_name in names:
-                command: click.Command = getattr(importlib.import_module(f"dsdesk.cli.{module}"), cmd_name)
+                command: click.Command = getattr(_imported(module), cmd_name)
                 return command
         return None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in (names := self.list_commands(ctx)):
+            # Click suggests a near name only from the commands that it holds.
+            self.commands = {name: click.Command(name) for name in names}
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Whole sentences, wrapped, where click would cut them short."""
+        commands = ((name, self.get_command(ctx, name)) for name in self.list_commands(ctx))
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, each.get_short_help_str(200)) for name, each in commands if each])
+
+
+def _imported(module: str) -> ModuleType:
+    # What an import makes lives to the end, so searching it for garbage, then or at exit, is wasted time.
+    gc.disable()
+    try:
+        return importlib.import_module(f"dsdesk.cli.{module}")
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def has_display() -> bool:

@@ -14,6 +14,7 @@ import msgspec
 from dsdesk.desk import views
 from dsdesk.desk.desk import Desk
 from dsdesk.model.run import Run, RunDetail, iso_time
+from dsdesk.model.wording import plain
 
 Subject = Literal["runs", "tasks"]
 Format = Literal["csv", "json"]
@@ -106,4 +107,4 @@ def _cell(column: str, value: Any, zone: tzinfo) -> object:
     if isinstance(value, bool):
         return "yes" if value else "no"
     # A spreadsheet would run such a cell as a formula. Where semicolons separate, each one begins a cell.
-    return _FORMULA.sub(r"\1'", value) if isinstance(value, str) else value
+    return _FORMULA.sub(r"\1'", plain(value)) if isinstance(value, str) else value

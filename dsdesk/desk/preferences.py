@@ -10,7 +10,7 @@ from msgspec import structs
 
 from dsdesk.desk.parts import Parts
 from dsdesk.model.errors import InvalidInput
-from dsdesk.model.settings import REMIND_MINUTES, RETENTION_DAYS, Settings
+from dsdesk.model.settings import REMIND_MINUTES, RETENTION_DAYS, THEMES, Settings
 from dsdesk.model.wording import counted
 from dsdesk.store import retention, settings
 from dsdesk.store.database import Transaction
@@ -92,6 +92,8 @@ class Preferences:
 
 
 def _cleaned(given: Settings) -> Settings:
+    if given.theme not in THEMES:
+        raise InvalidInput(f"There is no theme {given.theme!r:.40}.", f"There are: {', '.join(THEMES)}.")
     try:
         typed = msgspec.convert(msgspec.to_builtins(given), Settings, strict=False)
     except msgspec.ValidationError as error:

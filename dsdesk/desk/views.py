@@ -16,7 +16,9 @@ View = dict[str, Any]
 
 
 def as_json(value: object) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(value)) + b"\n"
+    text = msgspec.json.format(msgspec.json.encode(value))
+    # JSON lets the C1 controls stand as they are, and some terminals obey them.
+    return re.sub(rb"\xc2([\x80-\x9f])", lambda found: b"\\u%04x" % found[1][0], text) + b"\n"
 
 
 def run_view(run: Run, now: datetime, detail: RunDetail | None = None) -> View:
