@@ -1,0 +1,1 @@
+"""Dialogs. Each is awaited; none nests the event loop."""

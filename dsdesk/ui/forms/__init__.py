@@ -1,0 +1,1 @@
+"""Forms that validate as one types."""

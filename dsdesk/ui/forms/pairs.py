@@ -1,0 +1,64 @@
+"""An editor for names with values, such as a chain's input parameters."""
+
+import itertools
+from collections.abc import Callable, Mapping
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from dsdesk.ui.forms.form import line
+from dsdesk.ui.theme import tool_button
+from dsdesk.ui.widgets import Elided, button, column, holder, row
+
+
+class PairsEditor(QWidget):
+    edited = Signal()
+
+    def __init__(self, pairs: Mapping[str, str], blank_means: str, preview: Callable[[str], str]) -> None:
+        super().__init__()
+        self.rows: list[tuple[QLineEdit, QLineEdit]] = []
+        self._blank_means = blank_means
+        self._preview = preview
+        self._lines = column(spacing=4)
+        self.add_button = button("Add parameter", lambda: self._add("", "")[0].setFocus(), "link")
+        self.setLayout(column(self._lines, row(self.add_button, None, margins=(0, 3, 0, 0)), spacing=2))
+        for name, value in pairs.items():
+            self._add(name, value)
+        self._point_focus()
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        typed = ((name.text().strip(), value.text().strip()) for name, value in self.rows)
+        return [pair for pair in typed if any(pair)]
+
+    def _add(self, name: str, value: str) -> tuple[QLineEdit, QLineEdit]:
+        boxes = line(name, "Name"), line(value, self._blank_means or "Value")
+        shown = Elided(self._preview(value), "muted")
+        shown.setMaximumWidth(120)
+        remove = tool_button("mdi6.close", "Remove parameter", "Space", lambda: self._remove(boxes, widget))
+        layout = row(*boxes, shown, remove, spacing=4)
+        layout.setStretch(0, 2)
+        layout.setStretch(1, 3)
+        widget = holder(layout)
+        for box, part in zip(boxes, ("name", "value"), strict=True):
+            box.setAccessibleName(f"Parameter {part}")
+            box.textEdited.connect(self.edited)
+        boxes[1].textChanged.connect(lambda text: shown.setText(self._preview(text)))
+        self.rows.append(boxes)
+        self._lines.addWidget(widget)
+        self.setTabOrder(self.add_button.previousInFocusChain() or self.add_button, boxes[0])
+        for first, second in itertools.pairwise((*boxes, remove, self.add_button)):
+            self.setTabOrder(first, second)
+        return boxes
+
+    def _remove(self, boxes: tuple[QLineEdit, QLineEdit], widget: QWidget) -> None:
+        self.rows.remove(boxes)
+        self._point_focus()
+        self.add_button.setFocus()
+        widget.hide()
+        widget.deleteLater()
+        self.edited.emit()
+
+    def _point_focus(self) -> None:
+        blank = next((value for _name, value in self.rows if not value.text()), None)
+        self.setFocusProxy(blank or self.add_button)

@@ -1,0 +1,109 @@
+"""Pickers for a connection, and for a name that SAP lists."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+
+from PySide6.QtCore import QSignalBlocker, QStringListModel, Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QComboBox, QListView
+
+from dsdesk.model.connection import Connection, Listed
+from dsdesk.model.errors import DeskError
+from dsdesk.model.wording import one_line
+from dsdesk.ui.forms.form import Field, searchable
+from dsdesk.ui.scope import Scope
+from dsdesk.ui.widgets import ProductionMark
+
+# Long enough not to ask SAP about every half-typed space.
+_TYPING_PAUSE_SECONDS = 0.3
+
+
+class ConnectionPicker(QComboBox):
+    def __init__(self, connections: Sequence[Connection], current: str = "", blank: str = "") -> None:
+        """With `blank`, choosing none is offered under that text."""
+        super().__init__()
+        self.mark = ProductionMark()
+        self._connections = {connection.reference: connection for connection in connections}
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setPlaceholderText("Choose a connection")
+        if blank:
+            self.addItem(blank, "")
+        for each in connections:
+            self.addItem(each.label + ("  (production)" if each.production else ""), each.reference)
+        # Where there is a choice it is the operator's, so that nothing goes to the wrong tenant by default.
+        self.setCurrentIndex(self.findData(current) if current or blank or len(connections) != 1 else 0)
+        self.currentIndexChanged.connect(self._update_mark)
+
+    @property
+    def connection(self) -> Connection | None:
+        return self._connections.get(self.currentData())
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._update_mark()
+        super().showEvent(event)
+
+    def _update_mark(self) -> None:
+        if self.mark.parentWidget():
+            self.mark.setVisible(bool(self.connection and self.connection.production))
+
+
+class NamePicker(QComboBox):
+    def __init__(self, scope: Scope, text: str, placeholder: str) -> None:
+        super().__init__()
+        self._scope = scope
+        self._names = QStringListModel(self)
+        self._remarks: dict[str, str] = {}
+        self._about = ""
+        self._source: object = None
+        self._loading: asyncio.Task[object] | None = None
+        self._field: Field | None = None
+        self.setModel(self._names)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        searchable(self)
+        for view in (self.view(), (completer := self.completer()) and completer.popup()):
+            if isinstance(view, QListView):
+                view.setUniformItemSizes(True)
+        self.setEditText(text)
+        if box := self.lineEdit():
+            box.setPlaceholderText(placeholder)
+        self.editTextChanged.connect(self._update_hint)
+
+    def offer(self, field: Field, source: object, load: Callable[[], Awaitable[list[Listed]]]) -> None:
+        """List what `load` gives. `source` is what the list depends on, or None while that is unknown."""
+        if source == self._source:
+            return
+        self._source, self._field = source, field
+        if self._loading:
+            self._loading.cancel()
+        self._fill([], "")
+        if source is not None:
+            self._loading = self._scope.start(self._load(load))
+
+    async def _load(self, load: Callable[[], Awaitable[list[Listed]]]) -> None:
+        await asyncio.sleep(_TYPING_PAUSE_SECONDS if self.isVisible() else 0)
+        self._fill([], "Loading the list… You can type the name meanwhile.")
+        try:
+            listed = await load()
+        except DeskError as error:
+            self._fill([], f"Type the name; there is no list. {one_line(error.failure.cause, 140)}")
+        else:
+            self._fill(listed, "" if listed else "SAP lists none here. You can type the name.")
+
+    def _fill(self, listed: list[Listed], about: str) -> None:
+        self._remarks, self._about = {entry.name: entry.remark for entry in listed}, about
+        text, box = self.currentText(), self.lineEdit()
+        cursor = box.cursorPosition() if box else 0
+        with QSignalBlocker(self):
+            self._names.setStringList(list(self._remarks))
+            self.setCurrentIndex(
+                self.findText(text, Qt.MatchFlag.MatchCaseSensitive | Qt.MatchFlag.MatchFixedString)
+            )
+            self.setEditText(text)
+        if box:
+            box.setCursorPosition(cursor)
+        self._update_hint()
+
+    def _update_hint(self) -> None:
+        if self._field:
+            remark = self._remarks.get(self.currentText().strip(), "")
+            self._field.hint(self._about or remark[:1].upper() + remark[1:])

@@ -1,0 +1,1 @@
+"""The Runs page: the list, and the selected run below it."""

@@ -1,0 +1,155 @@
+"""What an operator can do to a run. The buttons, the context menu and the Run menu all come from here."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtWidgets import QMenu
+
+from dsdesk.desk.jobs import DEFINITIONS
+from dsdesk.desk.runs import INFERRED_WARNING
+from dsdesk.model.message import DOWNLOAD_LOGS, RETRY, STOP_WATCHING, Choice
+from dsdesk.model.run import Run, RunStatus
+from dsdesk.model.wording import some_of
+from dsdesk.ui import saving
+from dsdesk.ui.dialogs.prompts import confirm, whereabouts
+from dsdesk.ui.dialogs.submit import SubmitDialog
+from dsdesk.ui.dialogs.template_editor import TemplateEditor
+from dsdesk.ui.scope import Work
+from dsdesk.ui.shell import Shell
+from dsdesk.ui.theme import icon
+from dsdesk.ui.widgets import copy, no_mnemonic
+
+_WITHDRAW = Choice(STOP_WATCHING, "Withdraw", "It has not been started in SAP, and will not be.")
+_PAUSE = "pause"
+_GLYPHS = {
+    RETRY: "mdi6.restart",
+    _PAUSE: "mdi6.pause",
+    "resume": "mdi6.play",
+    STOP_WATCHING: "mdi6.eye-off-outline",
+}
+
+
+class Action(NamedTuple):
+    text: str
+    glyph: str
+    role: str
+    trigger: Callable[[], object]
+
+
+def main_actions(shell: Shell, run: Run) -> list[Action]:
+    def doing(work: Callable[..., Work], *more: object) -> Callable[[], None]:
+        return lambda: shell.do(work(shell, run, *more))
+
+    found = []
+    if run.needs_reply:
+        found.append(
+            Action("Reply…", "mdi6.reply", "primary", partial(shell.message_wanted.emit, run.last_message_id))
+        )
+    if run.restarted_as:
+        found.append(
+            Action(
+                "Show the restart", "mdi6.arrow-right", "", partial(shell.run_wanted.emit, run.restarted_as)
+            )
+        )
+    if run.failure and run.failure.attach_to:
+        again = run.failure.attach_to == run.log_id
+        found.append(
+            Action(
+                "Watch again" if again else "Attach to that run",
+                "mdi6.link-variant",
+                "" if again else "primary",
+                doing(_attach),
+            )
+        )
+    offered = [
+        each for each in DEFINITIONS[run.kind].actions if each.key in run.offers and each.picks == "none"
+    ]
+    for choice in [_WITHDRAW] if run.status is RunStatus.QUEUED else offered:
+        if choice.key != DOWNLOAD_LOGS:
+            role = "danger" if choice.destructive else "primary" if choice.key == RETRY else ""
+            found.append(
+                Action(f"{choice.label}…", _GLYPHS.get(choice.key, "mdi6.stop"), role, doing(command, choice))
+            )
+    if run.status.is_final:
+        found.append(Action("Run again…", "mdi6.repeat", "", doing(_run_again)))
+    return found
+
+
+def further_actions(shell: Shell, run: Run) -> list[Action]:
+    found = [Action("Save as template…", "mdi6.bookmark-outline", "", lambda: shell.do(_keep(shell, run)))]
+    if DEFINITIONS[run.kind].made_of == "tasks" and run.log_id:
+        name = f"{run.name}-{run.id}"
+        found += [
+            Action(
+                "Export the task summary…",
+                "mdi6.table",
+                "",
+                lambda: shell.do(saving.save_table(shell, "tasks", [run.id], name)),
+            ),
+            Action(
+                "Export the timeline…",
+                "mdi6.image-outline",
+                "",
+                lambda: shell.do(saving.save_timeline(shell, run)),
+            ),
+        ]
+    found.append(
+        Action("Support bundle…", "mdi6.lifebuoy", "", lambda: shell.do(saving.save_bundle(shell, [run.id])))
+    )
+    for name, text in (("log ID", run.log_id), ("Remote ID", run.remote_id)):
+        if text:
+            found.append(Action(f"Copy the {name}", "mdi6.content-copy", "", partial(copy, text)))
+    return found
+
+
+def fill(menu: QMenu, *groups: Sequence[Action]) -> None:
+    menu.clear()
+    for group in groups:
+        menu.addSeparator()
+        for action in group:
+            entry = menu.addAction(
+                icon(action.glyph, "danger" if action.role == "danger" else "muted"), no_mnemonic(action.text)
+            )
+            entry.triggered.connect(lambda _checked=False, trigger=action.trigger: trigger())
+
+
+async def command(shell: Shell, run: Run, choice: Choice, items: Sequence[str] = ()) -> None:
+    key, note, verb = choice.key, "", choice.label
+    unsure = choice.stops_remote and run.inferred
+    if key != DOWNLOAD_LOGS:
+        consequence = choice.consequence + (
+            f"\n\n{INFERRED_WARNING.format(log_id=run.log_id)}" if unsure else ""
+        )
+        decision = await confirm(
+            shell.window,
+            f"{choice.label}: {some_of(items, 3) or run.name}",
+            consequence,
+            verb,
+            destructive=choice.destructive,
+            about=[whereabouts(run)],
+            with_note=True,
+            instead="Pause instead" if choice.destructive and _PAUSE in run.offers else "",
+        )
+        if decision is None:
+            return
+        note = decision.note
+        if decision.verb != verb:
+            key, verb = _PAUSE, "Pause"
+    given = await shell.desk.runs.command(run.id, key, items, note=note, confirmed=unsure)
+    await shell.waiting(f"{verb}: {run.name}…", shell.desk.runs.outcome(given))
+    shell.noticed.emit(f"{run.name}: {verb} was carried out.")
+
+
+async def _attach(shell: Shell, run: Run) -> None:
+    shell.run_wanted.emit((await shell.waiting("Attaching…", shell.desk.jobs.attach_as_offered(run))).id)
+
+
+async def _run_again(shell: Shell, run: Run) -> None:
+    await SubmitDialog(shell, await shell.desk.jobs.same_as(run)).ask()
+
+
+async def _keep(shell: Shell, run: Run) -> None:
+    draft = shell.desk.templates.draft_from(await shell.desk.jobs.same_as(run))
+    if saved := await TemplateEditor(shell, draft).ask():
+        shell.noticed.emit(f"Saved as the template {saved.label}.")

@@ -1,0 +1,119 @@
+"""The tabs below a run that show it as tables and facts. Only the tab in view is loaded."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from dsdesk.desk import facts
+from dsdesk.model.run import Activity, Run, Task
+from dsdesk.model.wording import duration, full_time
+from dsdesk.store.events import Topic
+from dsdesk.ui.cells import Cell, Column
+from dsdesk.ui.panels import FactList
+from dsdesk.ui.shell import Shell
+from dsdesk.ui.table import Table
+from dsdesk.ui.theme import MARGIN, look_of_state
+from dsdesk.ui.widgets import column, holder, row, scrolled
+
+_TIME_WIDTH = 200
+
+
+class Tab(QWidget):
+    title: str
+    # The change that makes it load again.
+    topic: Topic
+    # The kind of run that has this tab; empty for all.
+    made_of = ""
+    log_wanted = Signal(str)
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self.shell = shell
+        self.run: Run | None = None
+
+    async def load(self, run: Run) -> None:
+        raise NotImplementedError
+
+    def tick(self) -> None:
+        """A second has passed, and the run is live."""
+
+
+class SummaryTab(Tab):
+    title, topic, made_of = "Task summary", Topic.DETAIL, "tasks"
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._tasks: dict[str, Task] = {}
+        columns = (
+            *(
+                Column("Task", 240),
+                Column("Status", 140),
+                Column("Start", _TIME_WIDTH),
+                Column("End", _TIME_WIDTH),
+            ),
+            *(Column("Duration", 84, right=True), Column("Log ID", 90), Column("Note")),
+        )
+        self.table: Table[str] = Table("Task summary", columns, self._cells, shell.memory, several=True)
+        self.table.opened.connect(lambda: self.log_wanted.emit(self.table.current or ""))
+        self.setLayout(column(self.table))
+
+    async def load(self, run: Run) -> None:
+        self._tasks = {task.key: task for task in (await self.shell.desk.runs.detail(run.id)).tasks}
+        self.run = run
+        self.table.show_rows(list(self._tasks))
+
+    def tick(self) -> None:
+        self.table.redraw()
+
+    def _cells(self, key: str) -> list[Cell]:
+        task, zone = self._tasks[key], self.shell.zone
+        colour = "muted" if task.superseded else "text"
+        return [
+            Cell(task.label, colour, depth=min(task.depth, 8)),
+            Cell(look=look_of_state(task.state, task.status.replace("_", " ").capitalize())),
+            Cell(full_time(task.start, zone), colour),
+            Cell(full_time(task.end, zone), colour),
+            Cell(duration(task.seconds((self.run and self.run.ended_at) or self.shell.now)), colour),
+            Cell(task.log_id or "", "muted"),
+            Cell(task.note, "muted"),
+        ]
+
+
+class ParametersTab(Tab):
+    title, topic = "Parameters", Topic.RUN
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self.inputs, self.record = FactList(), FactList()
+        sides = row(
+            column(self.inputs, None),
+            column(self.record, None),
+            margins=(MARGIN, 14, MARGIN, 14),
+            spacing=MARGIN,
+        )
+        sides.setStretch(0, 1)
+        sides.setStretch(1, 1)
+        self.setLayout(column(scrolled(holder(sides))))
+
+    async def load(self, run: Run) -> None:
+        self.inputs.show_facts(facts.inputs_of(run))
+        self.record.show_facts(facts.record_of(run, self.shell.zone))
+
+
+class ActivityTab(Tab):
+    title, topic = "Activity", Topic.ACTIVITY
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._entries: list[Activity] = []
+        columns = (Column("When", _TIME_WIDTH + 12), Column("Who", 120), Column("What"), Column("Note", 260))
+        self.table: Table[int] = Table("Activity", columns, self._cells, shell.memory, several=True)
+        self.setLayout(column(self.table))
+
+    async def load(self, run: Run) -> None:
+        self._entries = await self.shell.desk.runs.activity(run.id)
+        self.table.show_rows(range(len(self._entries)))
+
+    def _cells(self, place: int) -> list[Cell]:
+        entry = self._entries[place]
+        who = Cell(entry.actor) if entry.actor else Cell("dsdesk", "muted")
+        return [Cell(full_time(entry.at, self.shell.zone), "muted"), who, Cell(entry.text), Cell(entry.note)]

@@ -1,0 +1,183 @@
+"""The main window: sidebar, pages, menus, and what closing it means."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable
+from functools import partial
+from typing import TypeVar, cast
+
+from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QKeySequence
+from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QStackedWidget
+
+from dsdesk.desk.desk import Desk
+from dsdesk.model.wording import counted
+from dsdesk.store.events import Topic
+from dsdesk.ui import saving, theme
+from dsdesk.ui.dialogs.prompts import confirm
+from dsdesk.ui.message_queue import MessageQueue
+from dsdesk.ui.pages.connections import ConnectionsPage
+from dsdesk.ui.pages.messages import MessagesPage
+from dsdesk.ui.pages.page import Page
+from dsdesk.ui.pages.runs.page import RunsPage
+from dsdesk.ui.pages.settings import SettingsPage
+from dsdesk.ui.pages.templates import TemplatesPage
+from dsdesk.ui.shell import Shell
+from dsdesk.ui.sidebar import Sidebar
+from dsdesk.ui.status_bar import StatusBar
+from dsdesk.ui.tray import Tray
+from dsdesk.ui.warning_strip import WarningStrip
+from dsdesk.ui.widgets import column, holder, row
+
+P = TypeVar("P", bound=Page)
+
+_PAGES: dict[type[Page], tuple[str, str, str]] = {
+    RunsPage: ("", "Runs", "mdi6.play-circle-outline"),
+    MessagesPage: ("", "Messages", "mdi6.inbox-outline"),
+    TemplatesPage: ("Library", "Templates", "mdi6.bookmark-outline"),
+    ConnectionsPage: ("Set-up", "Connections", "mdi6.power-plug-outline"),
+    SettingsPage: ("Set-up", "Settings", "mdi6.cog-outline"),
+}
+_QUITTING_MEANS = (
+    "Jobs keep running in SAP, and dsdesk picks them up when it starts again. Until then, "
+    "unless dsdesk serve "
+    "is running, nobody is alerted and queued jobs do not start."
+)
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, desk: Desk, title: str, *, is_throwaway: bool) -> None:
+        super().__init__()
+        self.has_quit = asyncio.Event()
+        self.shell = shell = Shell(desk, self)
+        self._title, self._is_throwaway = title, is_throwaway
+        self._pages: dict[type[Page], Page] = {}
+        self._stack = QStackedWidget()
+        self.sidebar, self.status, self.warnings = Sidebar(title), StatusBar(shell), WarningStrip(shell)
+        self.queue = MessageQueue(shell)
+        self.tray = Tray(shell, self.come_forward, self.quit)
+        for page, entry in _PAGES.items():
+            self.sidebar.add(*entry).clicked.connect(lambda _checked=False, page=page: self.open(page))
+        self.setCentralWidget(
+            holder(row(self.sidebar, column(self.warnings, self._stack, spacing=0), spacing=0))
+        )
+        self.setStatusBar(self.status)
+        self._make_menus()
+        self.setWindowTitle(title)
+        self.setMinimumSize(1000, 600)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1360, 850)))
+        if isinstance(geometry := shell.memory.value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+        shell.run_wanted.connect(lambda run_id: self.open(RunsPage).show_run(run_id))
+        shell.connection_wanted.connect(lambda: self.open(ConnectionsPage).add())
+        shell.counted.connect(self._show_counts)
+        shell.settings_changed.connect(self.apply_theme)
+        shell.on(self.come_forward, Topic.RAISE_WINDOW)
+
+    def open(self, kind: type[P]) -> P:
+        """A page is built when it is first opened."""
+        if kind not in self._pages:
+            self._pages[kind] = kind(self.shell)
+            self._stack.addWidget(self._pages[kind])
+        page = self._pages[kind]
+        self.sidebar.entries[_PAGES[kind][1]].setChecked(True)
+        if self._stack.currentWidget() is not page:
+            self._stack.setCurrentWidget(page)
+            page.setFocus()
+        return cast(P, page)
+
+    def apply_theme(self) -> None:
+        theme.apply(cast(QApplication, QApplication.instance()), self.shell.desk.settings.current.theme)
+
+    def come_forward(self) -> None:
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.show()
+        self.raise_()
+        self.activateWindow()
+        self.queue.advance()
+
+    def quit(self) -> None:
+        self.shell.do(self._quit())
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        application = cast(QApplication, QApplication.instance())
+        if (
+            not self.shell.counts.active
+            or self._is_throwaway
+            or self.has_quit.is_set()
+            or application.isSavingSession()
+        ):
+            self.has_quit.set()
+            return
+        event.ignore()
+        if self.tray.is_there:
+            self.hide()
+            self.tray.notify(
+                "dsdesk keeps watching from the tray", f"To stop, choose Quit in its menu. {_QUITTING_MEANS}"
+            )
+        else:
+            self.quit()
+
+    async def _quit(self) -> None:
+        if (active := self.shell.counts.active) and not self._is_throwaway:
+            self.show()
+            if not await confirm(
+                self, f"Quit and stop watching {counted(active, 'run')}?", _QUITTING_MEANS, "Quit"
+            ):
+                return
+        self.has_quit.set()
+
+    def _show_counts(self) -> None:
+        waiting = self.shell.counts.needs_reply
+        self.sidebar.entries["Messages"].show_count(waiting)
+        self.setWindowTitle(f"({waiting}) {self._title}" if waiting else self._title)
+
+    def _make_menus(self) -> None:
+        def add(menu: QMenu, text: str, keys: str, action: Callable[[], object]) -> None:
+            menu.addAction(text, QKeySequence(keys), lambda: action())
+
+        file, view, run = (self.menuBar().addMenu(title) for title in ("&File", "&View", "&Run"))
+        add(file, "&Submit job…", "Ctrl+N", lambda: self.open(RunsPage).submit())
+        add(file, "&Attach to a run in SAP…", "", lambda: self.open(RunsPage).attach())
+        add(file, "Add &connection…", "", self.shell.connection_wanted.emit)
+        file.addSeparator()
+        add(file, "&Export the listed runs…", "", lambda: self.open(RunsPage).export("runs"))
+        add(file, "Support &bundle…", "", lambda: self.shell.do(saving.save_bundle(self.shell)))
+        if not self._is_throwaway:
+            add(file, "Try the &demo", "", self.shell.demo_wanted.emit)
+        file.addSeparator()
+        add(file, "&Quit", "Ctrl+Q", self.quit)
+        for number, (page, (_section, title, _glyph)) in enumerate(_PAGES.items(), 1):
+            add(view, f"&{title}", f"Ctrl+{number}", partial(self.open, page))
+        view.addSeparator()
+        add(view, "&Find", "Ctrl+F", lambda: cast(Page, self._stack.currentWidget()).focus_search())
+        run.aboutToShow.connect(partial(self._fill_run_menu, run))
+        self._fill_run_menu(run)
+
+    def _fill_run_menu(self, menu: QMenu) -> None:
+        menu.clear()
+        if isinstance(page := self._stack.currentWidget(), RunsPage):
+            page.pane.fill_menu(menu)
+        if menu.isEmpty():
+            menu.addAction("Select a run on the Runs page").setEnabled(False)
+
+
+@contextlib.asynccontextmanager
+async def open_window(
+    desk: Desk, title: str = "dsdesk", *, is_throwaway: bool = False
+) -> AsyncIterator[MainWindow]:
+    theme.apply(cast(QApplication, QApplication.instance()), desk.settings.current.theme)
+    window = MainWindow(desk, title, is_throwaway=is_throwaway)
+    try:
+        with desk.feed.listening(window.shell.changed.emit):
+            await window.shell.load()
+            window.open(RunsPage).setFocus()
+            window.come_forward()
+            window.tray.announce()
+            yield window
+    finally:
+        window.shell.memory.setValue("geometry", window.saveGeometry())
+        window.tray.hide()
+        window.hide()
+        await window.shell.close()
+        window.deleteLater()
