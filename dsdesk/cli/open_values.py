@@ -14,7 +14,7 @@ from dsdesk.model.template import Template
 def template_submissions(
     desk: Desk, chosen: Sequence[Template], options: Mapping[str, Any]
 ) -> list[Submission]:
-    """An option overrides every template's default. An answer only fills the templates that leave it open."""
+    """An option may override a default. An answer only fills the templates that leave it open."""
     given = given_values([DEFINITIONS[template.kind] for template in chosen], options)
     answers: dict[str, str] = {}
     filled = [_filled(template, given, answers) for template in chosen]

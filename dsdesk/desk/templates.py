@@ -90,7 +90,7 @@ class Templates:
         return Template(kind=submission.kind, name=name, defaults=defaults, policy=submission.policy)
 
     def submissions(self, chosen: Sequence[Template], given: Mapping[str, Any]) -> list[Submission]:
-        """`given` fills what is open and overrides defaults, in each template that has such an input."""
+        """`given` fills what is open and overrides defaults, but with several, no space or name."""
         made, shared = [], len(chosen) > 1
         for template in chosen:
             try:
@@ -106,6 +106,12 @@ class Templates:
             unused = [key for key in keys if not any(key.strip() in pairs for pairs in taken)]
             if value and (unused or not taken):
                 raise InvalidInput(f"None of these templates takes {some_of(unused) or name}.", field=name)
+            if value and isinstance(value, str) and not any(value in each.values.values() for each in made):
+                raise InvalidInput(
+                    f"Each of these templates has its own space and name, so none would use {value[:60]!r}.",
+                    "To override one, submit that template alone.",
+                    field=name,
+                )
         return made
 
     async def export(self, chosen: Sequence[Template], path: Path) -> None:

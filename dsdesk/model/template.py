@@ -140,7 +140,8 @@ class Template(Struct, frozen=True, kw_only=True):
                         f"{parameter.label} needs a value for {', '.join(missing)}.", field=parameter.name
                     )
                 values[parameter.name] = own | pairs
-            elif value:
+            # A shared space or name must not turn several jobs into the same one.
+            elif value and not (shared and parameter.kind is Kind.NAME and parameter.name in values):
                 values[parameter.name] = value
         return values
 

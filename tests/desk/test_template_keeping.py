@@ -48,13 +48,25 @@ async def test_an_open_value_must_be_filled(idle_desk, given):
 
 async def test_a_shared_value_goes_only_to_templates_that_have_it(idle_desk):
     chosen = [await keep(idle_desk, "A", {"YEAR": "", "X": "1"}), await keep(idle_desk, "B", {"X": "2"})]
-    made = idle_desk.templates.submissions(chosen, {"inputParameters": {"YEAR": "2027"}, "space": "QA"})
-    assert [(each.values["space"], each.values["inputParameters"]) for each in made] == [
-        ("QA", {"YEAR": "2027", "X": "1"}),
-        ("QA", {"X": "2"}),
+    made = idle_desk.templates.submissions(chosen, {"inputParameters": {"YEAR": "2027"}, "downloadLogs": "A"})
+    assert [(each.values["downloadLogs"], each.values["inputParameters"]) for each in made] == [
+        ("A", {"YEAR": "2027", "X": "1"}),
+        ("A", {"X": "2"}),
     ]
     with pytest.raises(InvalidInput, match="None of these templates takes YAER"):
         idle_desk.templates.submissions(chosen, {"inputParameters": {"YEAR": "2027", "YAER": "1"}})
+
+
+async def test_a_shared_space_only_fills_what_is_open(idle_desk):
+    own = await keep(idle_desk)
+    open_ = structs.replace(own, name="Open", defaults={"connection": TEST, "taskChainTechnicalName": "TC"})
+
+    def spaces(*chosen):
+        return [each.values["space"] for each in idle_desk.templates.submissions(chosen, {"space": "QA"})]
+
+    assert (spaces(own, open_), spaces(own)) == (["S", "QA"], ["QA"])
+    with pytest.raises(InvalidInput, match="none would use 'QA'"):
+        spaces(own, own)
 
 
 async def test_a_template_from_a_run_gives_exactly_its_values(idle_desk):
