@@ -71,6 +71,8 @@ def _imported(module: str) -> ModuleType:
         return importlib.import_module(f"dsdesk.cli.{module}")
     finally:
         gc.freeze()
+        # At the usual 700, listing many runs spends a quarter of its time in the collector.
+        gc.set_threshold(50_000)
         gc.enable()
 
 
