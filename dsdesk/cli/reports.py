@@ -101,5 +101,6 @@ def message_text(message: Message, run: Run) -> str:
     width = max(len(choice.key) for choice in question.replies)
     for choice in question.replies:
         consequence = choice.consequence.replace("ticked ", "")
-        lines.append(f"  dsdesk reply {message.id} {choice.key:<{width}}  {choice.label}: {consequence}")
+        lines.append(f"  dsdesk reply {message.id} {choice.key:<{width}}  {choice.label}")
+        lines.append(textwrap.indent(textwrap.fill(consequence, 72), " " * 6))
     return "\n".join(lines)

@@ -139,6 +139,22 @@ def test_a_bad_address_is_refused_without_being_repeated(address, said):
     assert TOKEN not in str(raised.value)
 
 
+@pytest.mark.parametrize(
+    ("address", "service"),
+    [
+        ("https://hooks.slack.com/services/T1/B2/c3", "Slack"),
+        (
+            "https://x.westeurope.logic.azure.com:443/workflows/a1/triggers/manual/paths/invoke?sig=b2",
+            "Teams",
+        ),
+        ("mailtos://user:password@example.com?smtp=mail.example.com&to=ops@example.com", "E-Mail"),
+        (" HTTPS://hooks.example.test/in ", "Webhook"),
+    ],
+)
+def test_a_pasted_address_is_recognised_without_sending_anything(address, service):
+    assert service in notifier.service_of(address, allow_unencrypted=False)
+
+
 async def test_without_the_extra_no_channel_can_be_added(idle_desk, monkeypatch):
     monkeypatch.setitem(sys.modules, "apprise", None)
     with pytest.raises(DeskError, match=r"pip install .*\[notify\]"):

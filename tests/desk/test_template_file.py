@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from dsdesk.desk import template_file
 from dsdesk.model.errors import InvalidInput
+from tests.support import ROOT
 
 ENTRY = {
     "name": "Nächtlich",
@@ -45,6 +46,12 @@ def read(tmp_path):
 def test_a_written_file_reads_back_however_an_editor_saves_it(read, encoding):
     found = read(document(ENTRY))
     assert read(template_file.written(found).decode().replace("\n", "\r\n").encode(encoding)) == found
+
+
+def test_the_example_in_the_manual_is_read(read):
+    manual = (ROOT / "docs" / "templates.md").read_text(encoding="utf-8")
+    (found,) = read(manual.partition("```json")[2].partition("```")[0])
+    assert (found.name, found.policy.restarts) == ("Nightly close", 2)
 
 
 def test_a_file_written_by_hand_is_understood(read):
