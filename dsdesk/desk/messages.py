@@ -68,7 +68,7 @@ class Messages:
                 run_id=message.run_id,
                 choice=choice,
                 items=items,
-                passed_over=tuple(name for name in names if items and name not in items),
+                passed_over=tuple(name for name in names if name not in items),
                 message_id=message_id,
                 actor=actor,
                 note=note,

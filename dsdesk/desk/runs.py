@@ -101,10 +101,10 @@ def require_offered(run: Run, choice: Choice) -> None:
     if choice.key in run.offers:
         return
     remedy = ""
-    if choice.key == RETRY and run.status.is_final:
-        remedy = (
-            f"Run {run.restarted_as} restarts it." if run.restarted_as else "You can run it again instead."
-        )
+    if run.restarted_as:
+        remedy = f"Run {run.restarted_as} restarts it."
+    elif choice.key == RETRY and run.status.is_final:
+        remedy = "You can run it again instead."
     raise Conflict(f"{choice.label} does not apply to run {run.id} now. Its status is {run.status}.", remedy)
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from datetime import datetime
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -12,7 +13,7 @@ from dsdesk.connectors.client import BeforeSend, Client, Session
 from dsdesk.engine.clock import Clock
 from dsdesk.engine.fault_points import FaultPoint, reach
 from dsdesk.model.alert import Alert, AlertKind, alert_about
-from dsdesk.model.errors import NotDelivered, Refused
+from dsdesk.model.errors import NotDelivered, Refused, Uncertain
 from dsdesk.model.message import Command, Question
 from dsdesk.model.run import Activity, Run, RunDetail, RunStatus
 from dsdesk.store import alerts, commands, connections, listing, messages, runs
@@ -38,8 +39,12 @@ class Context:
         self.state = state
         self.detail = detail
         self.question = question
+        # When an operator last brought the run back to life after its end, as a retry does.
+        self.reopened_at: datetime | None = None
         # A run to be created in the transaction that ends this one.
         self.successor: Run | None = None
+        # A request for the command under way left, and its answer was lost.
+        self.in_doubt = False
         # Clear while a request that changes something is in flight, and must not be abandoned.
         self.interruptible = asyncio.Event()
         self.interruptible.set()
@@ -57,6 +62,9 @@ class Context:
     async def followed(self, log_ids: Iterable[str]) -> set[str]:
         """Those of the log IDs that belong to another run in this profile."""
         return set(await self._services.database.read(listing.followers, self.run.connection_id, log_ids))
+
+    async def has_unsettled_twin(self) -> bool:
+        return await self._services.database.read(listing.has_unsettled_twin, self.run)
 
     async def has_its_turn(self) -> bool:
         batch = self.run.batch
@@ -88,7 +96,9 @@ class Context:
         self._alerts.append((alert_about(self.run, kind, title, text, self.clock.now()), key))
 
     def settle(self, command: Command, refusal: str = "") -> None:
-        self._settled = (command, refusal)
+        if refusal and self.in_doubt:
+            refusal += " An earlier try got no answer, and may have taken effect all the same."
+        self._settled, self.in_doubt = (command, refusal), False
 
     @contextlib.contextmanager
     def sending(self, intend: Callable[[], None], undo: Callable[[], None]) -> Iterator[BeforeSend]:
@@ -119,6 +129,9 @@ class Context:
             if intended:
                 undo()
             raise
+        except Uncertain:
+            self.in_doubt |= intended and self.run.log_id is not None
+            raise
         finally:
             self.interruptible.set()
 
@@ -126,11 +139,13 @@ class Context:
         run, state, detail, question = self.run, encode(self.state), self.detail, self.question
         sections, activity, settled = dict(self._log_sections), list(self._activity), self._settled
         stored_detail, now = self._stored_detail, self.clock.now()
-        successor, raised = self.successor, list(self._alerts)
+        successor, raised, reopened_at = self.successor, list(self._alerts), self.reopened_at
 
         def write(db: Transaction) -> int | None:
             restarted_as = _insert_restart(db, run, successor) if successor else run.restarted_as
             runs.update(db, structs.replace(run, restarted_as=restarted_as), state)
+            if reopened_at:
+                runs.note_reopening(db, run.id, reopened_at)
             if detail != stored_detail:
                 runs.save_detail(db, run.id, detail)
             runs.save_log_sections(db, run.id, sections)

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -84,12 +84,17 @@ class Driver:
     async def drive(self, *, poll_once: bool = False) -> None:
         """Until the run has ended and no command waits. `poll_once` only looks, and carries nothing out."""
         context: Context | None = None
+        unstored = False
         while not self._stopping:
             self._woken.clear()
             self._interrupted.clear()
             self._has_news = False
             try:
                 context = context or await self._services.database.read(self._load)
+                if unstored:
+                    # Commands are checked against the profile, so it must first hold all that is known.
+                    await self._commit(context)
+                    unstored = False
                 waiting = await self._services.database.read(commands.pending_for, self._run_id)
                 command = waiting[0] if waiting and not poll_once else None
                 if command is None and context.run.status.is_final:
@@ -101,19 +106,21 @@ class Driver:
                 await self._commit(context)
             except ProfileError as error:
                 self._on_profile_error(error)
-                delay = pacing.retry_delay(3)
+                delay, unstored = pacing.retry_delay(3), True
             if poll_once:
                 return
-            if delay:
+            if delay and not self._has_news:
                 await self._clock.sleep(delay, self._woken)
 
     def _load(self, db: Transaction) -> Context:
         run = runs.get(db, self._run_id)
         state = msgspec.json.decode(runs.state(db, run.id), type=self._processes[run.kind].state_type)
         message = messages.open_for(db, run.id)
-        return Context(
+        context = Context(
             self._services, run, state, runs.detail(db, run.id), message.question if message else None
         )
+        context.reopened_at = runs.reopened_at(db, run.id)
+        return context
 
     async def _commit(self, context: Context) -> None:
         """Keep trying: what has been learnt, such as a new log ID, exists nowhere else."""
@@ -139,7 +146,7 @@ class Driver:
         level = Urgency.ON_SCREEN if on_screen or run.log_id is None else Urgency.BACKGROUND
         try:
             step = self._processes[run.kind].step(context, run.params, context.state)
-            outcome = await self._attempt(context, step, level, lambda: True)
+            outcome = await self._attempt(context, step, level, self._is_wanted_elsewhere)
         except ProfileError:
             raise
         except Exception as error:
@@ -164,7 +171,7 @@ class Driver:
         try:
             await self._check_applies(context, command)
             act = self._processes[run.kind].act(context, run.params, context.state, command)
-            outcome = await self._attempt(context, act, Urgency.OPERATOR, lambda: self._stopping)
+            outcome = await self._attempt(context, act, Urgency.OPERATOR, self._is_stopping)
         except ProfileError:
             raise
         except Exception as error:
@@ -175,6 +182,8 @@ class Driver:
             if outcome is None:
                 return 0
             context.settle(command)
+            if run.status.is_final and not context.run.status.is_final:
+                supervision.reopen(context)
             self._apply(context, outcome)
         self._command_failing_since, self._disturbed_at = None, self._clock.now()
         return 0
@@ -205,17 +214,18 @@ class Driver:
         context: Context,
         work: Coroutine[Any, Any, Outcome],
         level: Urgency,
-        gives_way: Callable[[], bool],
+        gives_way: Callable[[], Awaitable[bool]],
     ) -> Outcome | None:
         """The outcome of the work, or None if it was interrupted."""
         urgency.set(level)
         task = asyncio.create_task(work)
 
         async def interrupt() -> None:
-            await self._interrupted.wait()
-            while not gives_way():
-                self._interrupted.clear()
+            while True:
                 await self._interrupted.wait()
+                self._interrupted.clear()
+                if await gives_way():
+                    break
             while not context.interruptible.is_set():
                 await context.interruptible.wait()
             task.cancel()
@@ -227,6 +237,18 @@ class Driver:
             watcher.cancel()
             task.cancel()
         return None if task.cancelled() else task.result()
+
+    async def _is_stopping(self) -> bool:
+        return self._stopping
+
+    async def _is_wanted_elsewhere(self) -> bool:
+        """Other news, such as a free place in a batch, is not worth dropping a request for."""
+        try:
+            return self._stopping or bool(
+                await self._services.database.read(commands.pending_for, self._run_id)
+            )
+        except ProfileError:
+            return True
 
     def _failure_of(self, error: Exception) -> Failure:
         if isinstance(error, DeskError):

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping
+from functools import partial
 from typing import Any, Protocol
 
 from dsdesk.engine.context import Services
@@ -34,8 +35,8 @@ class Host:
     def __init__(
         self, services: Services, feed: Feed, processes: Mapping[str, Process[Any]], chores: Chores
     ) -> None:
-        # Set while the profile cannot be written, so that no run can move.
-        self.problem: ProfileError | None = None
+        # By the ID of the run that it stops, so that one run's success does not hide another's trouble.
+        self._problems: dict[int | None, ProfileError] = {}
         self._services = services
         self._profile = services.database.profile
         self._feed = feed
@@ -43,6 +44,11 @@ class Host:
         self._chores = chores
         self._lock = self._profile.lock("engine")
         self._drivers: dict[int, tuple[Driver, asyncio.Task[None]]] = {}
+
+    @property
+    def problem(self) -> ProfileError | None:
+        """Set while the profile cannot be read or written, so that runs cannot move."""
+        return next(iter(self._problems.values()), None)
 
     @property
     def is_driving(self) -> bool:
@@ -64,8 +70,12 @@ class Host:
             yield
         finally:
             task.cancel()
-            await asyncio.wait([task])
-            await self._leave()
+            leaving = asyncio.create_task(self._leave(after=task))
+            try:
+                await asyncio.shield(leaving)
+            finally:
+                # A signal that comes while leaving must not abandon a request either.
+                await asyncio.wait([leaving])
 
     async def refresh(self, run_ids: Iterable[int], seconds: float) -> None:
         """Poll these runs once, unless someone is driving them anyway."""
@@ -83,7 +93,7 @@ class Host:
                 if self.is_driving or self._profile.take(self._lock):
                     await self._drive(first)
             except ProfileError as error:
-                self._note_problem(error)
+                self._note_problem(None, error)
             await asyncio.sleep(_LOCK_POLL_SECONDS)
 
     async def _drive(self, first: Collection[int]) -> None:
@@ -95,9 +105,12 @@ class Host:
                 await asyncio.sleep(_OTHERS_WAIT_SECONDS)
             for run_id in await self._services.database.read(listing.needing_a_driver):
                 self._start(run_id)
+            self._note_problem(None, None)
             await self._chores.keep_doing()
 
-    async def _leave(self) -> None:
+    async def _leave(self, after: asyncio.Task[None] | None = None) -> None:
+        if after:
+            await asyncio.wait([after])
         for driver, _task in self._drivers.values():
             driver.stop()
         if self._drivers:
@@ -120,7 +133,7 @@ class Host:
 
     def _start(self, run_id: int, *, poll_once: bool = False) -> asyncio.Task[None]:
         if run_id not in self._drivers:
-            driver = Driver(run_id, self._services, self._processes, self._note_problem)
+            driver = Driver(run_id, self._services, self._processes, partial(self._note_problem, run_id))
             self._drivers[run_id] = driver, asyncio.create_task(self._run(run_id, driver, poll_once))
         return self._drivers[run_id][1]
 
@@ -131,8 +144,12 @@ class Host:
             _log.exception("Run %d cannot be driven", run_id)
         finally:
             del self._drivers[run_id]
+            self._note_problem(run_id, None)
 
-    def _note_problem(self, problem: ProfileError | None) -> None:
-        if problem and not self.problem:
+    def _note_problem(self, run_id: int | None, problem: ProfileError | None) -> None:
+        if problem is None:
+            self._problems.pop(run_id, None)
+            return
+        if not self._problems:
             _log.error("%s", problem)
-        self.problem = problem
+        self._problems[run_id] = problem

@@ -37,6 +37,8 @@ _SIGN_IN_PATIENCE_SECONDS = 900
 # Nobody expects a run that waited in a queue to start at any one moment.
 _QUEUED_PATIENCE_SECONDS = 3600
 _UNTRIED_SECONDS = 180
+# On a busy connection, the whole patience can pass between two tries.
+_FEWEST_TRIES = 3
 # How long the history gets to show the run before the operator is asked.
 _LOST_GRACE_SECONDS = 10
 _ACCEPTED_GRACE_SECONDS = 120
@@ -69,6 +71,16 @@ class Phase(StrEnum):
     ACCEPTED = "accepted"
 
 
+class Setbacks(Struct):
+    """The tries that certainly started nothing."""
+
+    first: datetime
+    last: datetime
+    # The latest unbroken series of them that was not a wait for a sign-in or for SAP's rate limit.
+    outage_since: datetime | None = None
+    tries: int = 0
+
+
 class Start(Struct):
     """Part of a run's state until its log ID is known."""
 
@@ -76,8 +88,7 @@ class Start(Struct):
     known: list[str] = []
     # By the remote clock, which need not agree with ours.
     sent_at: datetime | None = None
-    failing_since: datetime | None = None
-    last_failure_at: datetime | None = None
+    setbacks: Setbacks | None = None
     looking_since: datetime | None = None
 
 
@@ -124,16 +135,22 @@ async def answer(context: Context, start: Start, remote: Startable, command: Com
         )
         return Failed(Failure(cause, "Look at its runs in SAP before you submit it again."))
     if command.choice.key == _ATTACH.key:
-        _adopt(context, start, command.items[0], inferred=True, how=f"chosen by {command.actor}")
+        async with context.lock(remote.key):
+            if await context.followed(command.items):
+                raise Conflict(f"Log {command.items[0]} belongs to another run here.")
+            _adopt(context, start, command.items[0], inferred=True, how=f"chosen by {command.actor}")
+            # Stored before the lock is given up, so that a twin sees that the log is taken.
+            context.settle(command)
+            await context.commit()
         return Wait(0)
-    seen = context.question.items if context.question else ()
     async with context.lock(remote.key):
         await _look_for_it(context, start, remote)
         await context.commit()
-    if context.run.log_id or (context.question and len(context.question.items) > len(seen)):
+    candidates = context.question.items if context.question else ()
+    if context.run.log_id or any(item.name not in command.passed_over for item in candidates):
         raise Conflict("A new run has appeared in SAP meanwhile, so the start was not sent again.")
     _reset(context, start)
-    context.question = None
+    start.setbacks, context.question = None, None
     return Wait(0)
 
 
@@ -171,22 +188,31 @@ async def _send(context: Context, start: Start, remote: Startable) -> Failed | N
 
 
 def _give_up_or_raise(context: Context, start: Start, error: RemoteError) -> Failed:
-    now = context.clock.now()
-    # Time in which nothing was tried, such as a laptop's sleep, uses up no patience.
-    if not start.last_failure_at or context.clock.since(start.last_failure_at) > _UNTRIED_SECONDS:
-        start.failing_since = None
-    start.failing_since, start.last_failure_at = start.failing_since or now, now
-    patience = _SIGN_IN_PATIENCE_SECONDS if isinstance(error, SignInNeeded | Throttled) else _PATIENCE_SECONDS
-    if context.run.not_before:
-        patience = _QUEUED_PATIENCE_SECONDS
     hopeless = isinstance(error, CredentialsRejected) or (
         isinstance(error, Unreachable) and error.stage == "tls"
     )
-    if not hopeless and context.clock.since(start.failing_since) < patience:
+    if not hopeless and _has_patience(context, start, error):
         raise error
     failure = error.failure
     not_started = Failure(f"{failure.cause} Nothing was started.", failure.remedy, failure.details)
     return Failed(not_started, restartable=not hopeless)
+
+
+def _has_patience(context: Context, start: Start, error: RemoteError) -> bool:
+    clock, setbacks = context.clock, start.setbacks
+    # Time in which nothing was tried, such as a laptop's sleep, uses up no patience.
+    if setbacks is None or clock.since(setbacks.last) > _UNTRIED_SECONDS:
+        setbacks = start.setbacks = Setbacks(clock.now(), clock.now())
+    setbacks.last, setbacks.tries = clock.now(), setbacks.tries + 1
+    is_outage = not isinstance(error, SignInNeeded | Throttled)
+    setbacks.outage_since = (setbacks.outage_since or setbacks.last) if is_outage else None
+    if setbacks.tries < _FEWEST_TRIES:
+        return True
+    if context.run.not_before:
+        return clock.since(setbacks.first) < _QUEUED_PATIENCE_SECONDS
+    if setbacks.outage_since and clock.since(setbacks.outage_since) >= _PATIENCE_SECONDS:
+        return False
+    return clock.since(setbacks.first) < _SIGN_IN_PATIENCE_SECONDS
 
 
 async def _look_for_it(context: Context, start: Start, remote: Startable) -> None:
@@ -197,13 +223,14 @@ async def _look_for_it(context: Context, start: Start, remote: Startable) -> Non
     sent_at = start.sent_at or context.run.submitted_at
     matches = [run for run in new if run.start is None or sent_at - _EARLY <= run.start <= sent_at + _LATE]
     accepted = start.phase is Phase.ACCEPTED
-    if len(matches) == 1 and (accepted or matches[0].start):
+    # While a twin is just as unsure, the one new run may as well be the twin's, with other input values.
+    if len(matches) == 1 and (accepted or (matches[0].start and not await context.has_unsettled_twin())):
         how = "found in the history" if accepted else "inferred from the history"
         _adopt(context, start, matches[0].log_id, inferred=not accepted, how=how)
         return
     start.looking_since = start.looking_since or context.clock.now()
     grace = _ACCEPTED_GRACE_SECONDS if accepted else _LOST_GRACE_SECONDS
-    if len(matches) > 1 or context.clock.since(start.looking_since) >= grace:
+    if context.question or len(matches) > 1 or context.clock.since(start.looking_since) >= grace:
         context.question = _question(context, new, accepted=accepted)
 
 

@@ -30,12 +30,31 @@ async def hold_back(context: Context) -> float | None:
 
 def check_overdue(context: Context) -> None:
     run, limit = context.run, context.run.policy.overdue_seconds
-    if limit and not run.overdue and (run.seconds(context.clock.now()) or 0) > limit:
+    if not limit or (overdue := _seconds_under_way(context) > limit) == run.overdue:
+        return
+    if overdue:
         text = f"It has run for longer than its limit of {wording.duration(limit)}."
         context.update(overdue=True)
         context.record(f"Overdue: {text}")
         if not run.status.is_final:
             context.alert(AlertKind.OVERDUE, f"{run.name} is overdue", text)
+    elif run.status.is_final:
+        context.update(overdue=False)
+        context.record("Not overdue after all: it had ended within its limit")
+
+
+def _seconds_under_way(context: Context) -> float:
+    run = context.run
+    # After a gap the job may long have ended, so the time since the last look counts only if looking fails.
+    until = run.ended_at if run.status.is_final else context.clock.now() if run.trouble else run.checked_at
+    since = context.reopened_at or run.started_at
+    return (until - since).total_seconds() if since and until else 0
+
+
+def reopen(context: Context) -> None:
+    """The time in which the run lay ended was neither unwatched nor spent running."""
+    context.reopened_at = context.clock.now()
+    context.update(checked_at=context.reopened_at, overdue=False)
 
 
 def finish(context: Context, outcome: Done | Failed | Killed, first_offers: tuple[str, ...]) -> None:
@@ -57,7 +76,9 @@ def finish(context: Context, outcome: Done | Failed | Killed, first_offers: tupl
         context.alert(AlertKind.COMPLETED, f"{run.name} completed", run.notice)
     elif isinstance(outcome, Failed):
         text = str(outcome.failure)
-        if outcome.restartable and run.restart < run.policy.restarts:
+        # An inferred failure may be a colleague's, and a retried run is in an operator's hands.
+        unattended = not run.inferred and not context.reopened_at
+        if outcome.restartable and unattended and run.restart < run.policy.restarts:
             context.successor = _restart_of(context, first_offers)
             # A retry beside the restart would load the same data twice.
             context.update(offers=tuple(key for key in run.offers if key != RETRY))

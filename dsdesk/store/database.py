@@ -9,7 +9,7 @@ from typing import Concatenate, ParamSpec, TypeAlias, TypeVar
 import msgspec
 
 from dsdesk.model.errors import ProfileError
-from dsdesk.store.migrations import migrate
+from dsdesk.store.migrations import migrate, refuse_newer
 from dsdesk.store.profile import Profile
 
 Transaction: TypeAlias = sqlite3.Connection
@@ -73,6 +73,8 @@ class _Lane:
             self._db = self._db or self._connect()
             with self._db as db:
                 db.execute(self._begin)
+                # A newer dsdesk may have upgraded the profile since this one opened it.
+                refuse_newer(db, self._profile)
                 return work(db)
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
             raise
@@ -83,8 +85,9 @@ class _Lane:
         db = sqlite3.connect(self._profile.database, timeout=BUSY_SECONDS, isolation_level=None)
         try:
             db.execute("PRAGMA synchronous = FULL")
-            db.execute("PRAGMA foreign_keys = ON")
             migrate(db, self._profile)
+            # Only now, or a migration that rebuilds a table would delete the rows that refer to it.
+            db.execute("PRAGMA foreign_keys = ON")
         except BaseException:
             db.close()
             raise

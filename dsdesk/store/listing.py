@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from dsdesk.model.run import ACTIVE_STATUSES, Batch, RunCounts, RunQuery, RunStatus
+from dsdesk.model.run import ACTIVE_STATUSES, Batch, Run, RunCounts, RunQuery, RunStatus
 from dsdesk.store.database import Transaction, encode
 
 SORT_COLUMNS = {
@@ -82,6 +82,17 @@ def followers(db: Transaction, connection_id: str, log_ids: Iterable[str]) -> di
         (encode(list(log_ids)), connection_id),
     )
     return dict(rows)
+
+
+def has_unsettled_twin(db: Transaction, run: Run) -> bool:
+    """Whether another run of the same object has sent a start and does not yet know its log ID."""
+    return bool(
+        db.execute(
+            "SELECT 1 FROM runs INDEXED BY runs_by_status WHERE status IN (?, ?) AND log_id IS NULL"
+            " AND id != ? AND (connection_id, kind, space, name) = (?, ?, ?, ?)",
+            (RunStatus.STARTING, RunStatus.RUNNING, run.id, run.connection_id, run.kind, run.space, run.name),
+        ).fetchone()
+    )
 
 
 def at_the_front(db: Transaction, batch: Batch, status: RunStatus) -> list[int]:

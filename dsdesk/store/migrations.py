@@ -51,7 +51,8 @@ MIGRATIONS = (
     CREATE TABLE run_records (
         run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
         body TEXT NOT NULL,
-        state TEXT NOT NULL
+        state TEXT NOT NULL,
+        reopened REAL
     );
     CREATE TABLE run_details (
         run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
@@ -162,12 +163,16 @@ def _version(db: sqlite3.Connection, profile: Profile) -> int:
             f"{profile.database} is a database of some other program. It was left as it is.",
             "Move it away, or set DSDESK_HOME to another folder.",
         )
-    if version > len(MIGRATIONS):
+    refuse_newer(db, profile)
+    return int(version)
+
+
+def refuse_newer(db: sqlite3.Connection, profile: Profile) -> None:
+    if db.execute("PRAGMA user_version").fetchone()[0] > len(MIGRATIONS):
         raise ProfileError(
             f"The profile in {profile.folder} was written by a newer dsdesk. It was left as it is.",
             "Upgrade dsdesk to open it.",
         )
-    return int(version)
 
 
 def _in_use(profile: Profile) -> ProfileError:

@@ -1,6 +1,7 @@
 """Stored runs: one at a time, with their state, detail, log and activity."""
 
 from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
@@ -22,7 +23,7 @@ def insert(db: Transaction, run: Run) -> Run:
         (run.kind, run.name, run.space, run.connection_id, run.batch and run.batch.id, *_listed_values(run)),
     )
     run = structs.replace(run, id=cursor.lastrowid)
-    db.execute("INSERT INTO run_records VALUES (?, ?, '{}')", (run.id, encode(run)))
+    db.execute("INSERT INTO run_records VALUES (?, ?, '{}', NULL)", (run.id, encode(run)))
     for topic in (Topic.LISTING, Topic.WORK):
         announce(db, topic, run.id)
     return run
@@ -77,6 +78,15 @@ def get(db: Transaction, run_id: int) -> Run:
 
 def state(db: Transaction, run_id: int) -> str:
     return str(db.execute("SELECT state FROM run_records WHERE run_id = ?", (run_id,)).fetchone()[0])
+
+
+def reopened_at(db: Transaction, run_id: int) -> datetime | None:
+    (moment,) = db.execute("SELECT reopened FROM run_records WHERE run_id = ?", (run_id,)).fetchone()
+    return datetime.fromtimestamp(moment, UTC) if moment else None
+
+
+def note_reopening(db: Transaction, run_id: int, moment: datetime) -> None:
+    db.execute("UPDATE run_records SET reopened = ? WHERE run_id = ?", (moment.timestamp(), run_id))
 
 
 def detail(db: Transaction, run_id: int) -> RunDetail:
