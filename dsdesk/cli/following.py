@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from dsdesk.cli import reports
@@ -13,8 +14,8 @@ from dsdesk.desk import views
 from dsdesk.desk.desk import Desk
 from dsdesk.engine.driver import ATTENTION_SECONDS
 from dsdesk.model.errors import DeskError, ProfileError
-from dsdesk.model.run import Run, RunStatus
-from dsdesk.model.wording import counted
+from dsdesk.model.run import Batch, Run, RunQuery, RunStatus
+from dsdesk.model.wording import counted, some_of
 from dsdesk.store.events import Topic
 
 Goal = Callable[[Run], bool]
@@ -30,8 +31,19 @@ def has_ended(run: Run) -> bool:
     return run.status.is_final
 
 
+def _in_turn(runs: list[Run]) -> list[Run]:
+    """All but those that wait behind as many live runs as their batch allows."""
+    ahead: Counter[Batch | None] = Counter()
+    found = []
+    for run in runs:
+        if not (run.held and run.batch and ahead[run.batch] >= run.batch.cap):
+            found.append(run)
+        ahead[run.batch] += not run.status.is_final
+    return found
+
+
 async def follow(desk: Desk, run_ids: Sequence[int], goal: Goal, board: Lines) -> list[Run]:
-    """Until each run has reached the goal. A run that is restarted on error gives way to its restart."""
+    """Until each run in turn has reached the goal. One that is restarted gives way to its restart."""
     teller = _Teller(desk, board)
     with desk.feed.signalling(Topic.RUN) as changed:
         while True:
@@ -45,7 +57,7 @@ async def follow(desk: Desk, run_ids: Sequence[int], goal: Goal, board: Lines) -
                 run_ids = [run.restarted_as or run.id for run in runs]
                 continue
             await teller.tell(runs)
-            if all(map(goal, runs)):
+            if all(map(goal, _in_turn(runs))):
                 return runs
             if len(runs) > _ATTENDED_RUNS:
                 await asyncio.sleep(_TICK_SECONDS / 5)
@@ -103,15 +115,22 @@ async def follow_and_report(
         if run.status.is_final or run.needs_reply:
             return True
         if run.status is RunStatus.QUEUED:
-            return run.held
+            return False
         waited = desk.clock.since(run.started_at or run.submitted_at)
         if run.log_id is None:
             return run.status is RunStatus.RUNNING and waited > _LOG_ID_SECONDS
         return bool(run.checked_at or run.trouble) or waited > _FIRST_LOOK_SECONDS
 
-    with progress(brief=detach) as board:
-        runs = await follow(desk, run_ids, is_accepted if detach else has_ended, board)
+    try:
+        with progress(brief=detach) as board:
+            runs = await follow(desk, run_ids, is_accepted if detach else has_ended, board)
+    except asyncio.CancelledError:
+        await _warn_of_unstarted(desk, run_ids)
+        if desk.is_driving and await desk.runs.matching(RunQuery(statuses=(RunStatus.STARTING,))):
+            remark("Finishing any start that is in flight. Ctrl+C again quits at once.")
+        raise
     found = await desk.runs.with_details([run.id for run in runs])
+    runs = [run for run, _detail in found]
     if as_json:
         shown = [views.run_view(run, desk.clock.now(), detail) for run, detail in found]
         say_json(shown[0] if single else shown)
@@ -119,7 +138,19 @@ async def follow_and_report(
         reports.say_outcome(desk, *found[0])
     else:
         reports.say_runs(desk, runs)
-    if (waiting := sum(run.held for run in runs)) and desk.is_driving:
-        remark(f"{counted(waiting, 'run')} will start only while the window, `serve` or `wait` is running.")
+    await _warn_of_unstarted(desk, run_ids)
     unsure = [ERROR for run in runs if run.needs_reply and run.log_id is None]
     return min([EXIT_CODES[run.status] for run in runs if run.status in EXIT_CODES] + unsure, default=0)
+
+
+async def _warn_of_unstarted(desk: Desk, run_ids: Sequence[int]) -> None:
+    """They outlive this command, and start whenever something next drives the profile."""
+    waiting: list[str] = []
+    while desk.is_driving and (runs := await desk.runs.get_many(run_ids)):
+        waiting += [str(run.id) for run in runs if run.status is RunStatus.QUEUED]
+        run_ids = [run.restarted_as for run in runs if run.restarted_as]
+    if waiting:
+        remark(
+            f"{counted(len(waiting), 'run')} will start only while the window, `serve` or `wait` is running. "
+            f"`dsdesk kill RUN` withdraws one: {some_of(waiting)}."
+        )

@@ -89,6 +89,11 @@ def ask(question: str, choices: list[str]) -> str:
         return str(click.prompt(plain(question), type=click.Choice(choices, case_sensitive=False), err=True))
 
 
+def ask_text(label: str) -> str:
+    with _plain_interrupts():
+        return str(click.prompt(plain(label), err=True))
+
+
 @contextlib.contextmanager
 def _plain_interrupts() -> Iterator[None]:
     """asyncio only notes a Ctrl+C, which would leave a prompt waiting."""
@@ -102,9 +107,15 @@ def _plain_interrupts() -> Iterator[None]:
 def _stop_gently_on_signals() -> None:
     """Like Ctrl+C: a request in flight is finished first."""
     loop, task = asyncio.get_running_loop(), asyncio.current_task()
+
+    def stop() -> None:
+        # A logout sends several signals.
+        if task and not task.cancelling():
+            task.cancel()
+
     for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
-        if task and (number := getattr(signal, name, None)) and signal.getsignal(number) is signal.SIG_DFL:
-            signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(task.cancel))
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(stop))
 
 
 def _fail(error: DeskError, *, as_json: bool) -> NoReturn:

@@ -10,7 +10,7 @@ import click
 from dsdesk.cli import reports
 from dsdesk.cli.following import follow_and_report
 from dsdesk.cli.options import together
-from dsdesk.cli.output import say_json
+from dsdesk.cli.output import remark, say_json
 from dsdesk.cli.shell import json_option, note_option, on_desk, require_consent, run_argument
 from dsdesk.cli.signing_in import make_ready_to_drive
 from dsdesk.desk import views
@@ -24,6 +24,7 @@ from dsdesk.store.events import Topic
 
 # Long enough for the usual end, and short enough not to sit out a procedure that SAP will not interrupt.
 _EFFECT_SECONDS = 10
+_SILENCE_SECONDS = 5
 
 yes_option = click.option("--yes", is_flag=True, help="Confirm without asking.")
 _common = together([run_argument, note_option, json_option])
@@ -39,10 +40,22 @@ def confirmed(run: Run, choice: Choice, *, yes: bool) -> bool:
     return False
 
 
+async def _outcome(desk: Desk, command: Command) -> None:
+    """Wait for the command, and say why if that takes long."""
+    try:
+        async with asyncio.timeout(_SILENCE_SECONDS):
+            return await desk.runs.outcome(command)
+    except TimeoutError:
+        awaited = "SAP" if desk.is_driving else "the other dsdesk that drives this profile"
+        why = desk.problem or f"Waiting for {awaited}."
+        remark(f"{why} {command.choice.label} is recorded, and stays due if you stop waiting.")
+    return await desk.runs.outcome(command)
+
+
 async def see_through(desk: Desk, command: Command) -> Run:
     """Drive until the command has been carried out, and the run shows its effect."""
     async with desk.driving([command.run_id]):
-        await desk.runs.outcome(command)
+        await _outcome(desk, command)
         done_at = desk.clock.now()
 
         async def settled() -> Run | None:
@@ -99,7 +112,7 @@ async def retry(desk: Desk, run_id: int, detach: bool, note: str, as_json: bool)
     await make_ready_to_drive(desk, [(await _current(desk, run_id)).connection_id])
     command = await desk.runs.command(run_id, RETRY, note=note)
     async with desk.driving([run_id]):
-        await desk.runs.outcome(command)
+        await _outcome(desk, command)
         return await follow_and_report(desk, [run_id], detach=detach, as_json=as_json)
 
 

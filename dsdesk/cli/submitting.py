@@ -7,6 +7,7 @@ import click
 from msgspec import structs
 
 from dsdesk.cli.following import follow_and_report
+from dsdesk.cli.open_values import template_submissions
 from dsdesk.cli.options import given_policy, given_values, input_options, policy_options, together
 from dsdesk.cli.output import remark
 from dsdesk.cli.shell import ID, json_option, note_option, on_desk, run_argument
@@ -75,8 +76,7 @@ async def run_template(desk: Desk, names: tuple[str, ...], parallel: int | None,
     Options fill what a template leaves open and override its defaults. With several, --json prints an array.
     """
     chosen = await desk.templates.find(*names)
-    given = given_values([DEFINITIONS[template.kind] for template in chosen], options)
-    return await _submit(desk, desk.templates.submissions(chosen, given), options, parallel or 0)
+    return await _submit(desk, template_submissions(desk, chosen, options), options, parallel or 0)
 
 
 @click.command()
