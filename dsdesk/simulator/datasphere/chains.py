@@ -46,7 +46,7 @@ class ChainRun:
         self._cancelled = False
         waiting = [node for stage in self.stages for node in stage if not node.passed]
         self.log.untriggered = {node.id: node.task for node in waiting}
-        self.log.write(f"The chain has {len(waiting)} tasks to run.")
+        self.log.write(f"Loading task chain and prepared {len(waiting)} tasks that are part of this chain.")
         self._start_next_stage()
 
     def cancel(self) -> None:
