@@ -1,7 +1,7 @@
 """Reads a chain's log into a tree of tasks, fetching only the logs that are new or still changing."""
 
 import asyncio
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Coroutine, Iterable
 from datetime import datetime
 from typing import Any, TypeVar
@@ -22,13 +22,17 @@ ROOT = "0"
 # Task logs are fetched a batch at a time, so that the run shows progress while a large chain's arrive.
 _BATCH = 20
 _RUNNING_LOG_SECONDS = 5
-_TRIES = 3
+_TRIES = 4
+_NEXT_BATCH_SECONDS = 0.05
+_NEXT_TRY_SECONDS = 2
 
 
 class TreeState(Struct):
     # For each task whose log has been read to its end, the end that it had then.
     read: dict[str, str] = {}
     failed_reads: dict[str, int] = {}
+    # Only of tasks that are not in their chain's space.
+    spaces: dict[str, str] = {}
     running_logs_at: datetime | None = None
 
 
@@ -53,33 +57,36 @@ class TreeReader:
         self._state = state
         self._level = level
         self._earlier = {task.key: task for task in job.context.detail.tasks}
+        self._earlier_children: defaultdict[str | None, list[Task]] = defaultdict(list)
+        for task in self._earlier.values():
+            self._earlier_children[task.parent].append(task)
         self._leaves: list[_Child] = []
         self._read: dict[str, str] = {}
         self._notes: dict[str, str] = {}
-        self._complete = True
+        self._pause = 0.0
 
-    async def read(self, log: Log) -> bool:
-        """Put the tasks and logs on the run. False means that logs remain to be fetched."""
+    async def read(self, log: Log) -> float:
+        """Put the tasks and logs on the run. If logs remain, returns the seconds to wait before more."""
         target = self._job.target
         if self._level != "N":
             self._context.write_log(ROOT, log_text.section(target.name, log, self._context.run.log_id))
         root = _Child(Task(ROOT, target.name, log.state, "", depth=-1), target.space, target.name)
-        tasks = await self._branch(root, log)
+        tasks = await self._branch(self._children(root, log))
         await self._fetch_leaves()
         tasks = [structs.replace(t, note=self._notes[t.key]) if t.key in self._notes else t for t in tasks]
         self._context.update_detail(tasks=_with_attempts(tasks))
         self._state.read |= self._read
-        return self._complete
+        return self._pause
 
-    async def _branch(self, parent: _Child, log: Log) -> list[Task]:
-        children = [
-            self._child(parent, log, header, n) for n, header in enumerate(_in_order(log.children or []))
-        ]
+    async def _branch(self, children: list[_Child]) -> list[Task]:
         nested = [child for child in children if child.task.is_group and child.task.log_id]
         subtrees = await _all(self._subtree(child) for child in nested)
         below = {child.task.key: subtree for child, subtree in zip(nested, subtrees, strict=True)}
         self._leaves += [child for child in children if not child.task.is_group and child.task.log_id]
         return [task for child in children for task in (child.task, *below.get(child.task.key, ()))]
+
+    def _children(self, parent: _Child, log: Log) -> list[_Child]:
+        return [self._child(parent, log, header, n) for n, header in enumerate(_in_order(log.children or []))]
 
     def _child(self, parent: _Child, log: Log, header: LogHeader, position: int) -> _Child:
         above, name = parent.task, one_line(header.object_id or f"Node {header.node_id}")
@@ -102,15 +109,21 @@ class TreeReader:
             note=earlier.note if earlier else "",
         )
         space = header.space_id or (is_group and log.space_of(name)) or parent.space
-        return _Child(task, space, f"{parent.title} > {name}")
+        if space != parent.space:
+            self._state.spaces[key] = space
+        return self._below(parent, task)
+
+    def _below(self, parent: _Child, task: Task) -> _Child:
+        return _Child(task, self._state.spaces.get(task.key, parent.space), f"{parent.title} > {task.name}")
 
     async def _subtree(self, child: _Child) -> list[Task]:
         key = child.task.key
         if child.task.depth >= MAX_DEPTH:
             self._notes[key] = f"Chains nested more than {MAX_DEPTH} deep are not opened."
         elif self._is_unread(child) and (log := await self._fetch(child, keep=self._level != "N")):
-            return await self._branch(child, log)
-        return [task for task in self._earlier.values() if task.key.startswith(f"{key}/")]
+            return await self._branch(self._children(child, log))
+        # The chain's own log has not changed, but those of its tasks may still be unread.
+        return await self._branch([self._below(child, task) for task in self._earlier_children[key]])
 
     async def _fetch_leaves(self) -> None:
         clock, everything = self._context.clock, self._level == "A"
@@ -127,7 +140,7 @@ class TreeReader:
         ]
         wanted.sort(key=lambda leaf: (leaf.task.state is not State.FAILED, not leaf.task.state.is_final))
         if any(leaf.task.state.is_final for leaf in wanted[_BATCH:]):
-            self._complete = False
+            self._pause = max(self._pause, _NEXT_BATCH_SECONDS)
         if any(not leaf.task.state.is_final for leaf in wanted[:_BATCH]):
             self._state.running_logs_at = clock.now()
         await _all(self._fetch(leaf, keep=self._level in ("F", "A")) for leaf in wanted[:_BATCH])
@@ -140,12 +153,7 @@ class TreeReader:
         try:
             log = await self._job.api.log(child.space, task.log_id or "", extended=keep)
         except (Refused, Uncertain) as error:
-            # One unreadable log must not keep the whole run from ending.
-            tries = self._state.failed_reads[task.key] = (
-                self._state.failed_reads.get(task.key, 0) + task.state.is_final
-            )
-            if isinstance(error, Uncertain) and tries < _TRIES:
-                self._complete = self._complete and not task.state.is_final
+            if isinstance(error, Uncertain) and self._will_try_again(task):
                 return None
             note = f"Its log cannot be read. {error.failure.cause}"
             text = f"{log_text.heading(child.title, task.log_id, task.status)}    {note}\n\n"
@@ -156,9 +164,19 @@ class TreeReader:
         if keep:
             self._context.write_log(task.key, text)
         # A chain may list a task as ended a moment before that task's own log says so.
-        if task.state.is_final and (log is None or log.state is not State.RUNNING):
+        lags = log is not None and log.state is State.RUNNING
+        if task.state.is_final and not (lags and self._will_try_again(task)):
             self._read[task.key] = child.mark
         return log
+
+    def _will_try_again(self, task: Task) -> bool:
+        """Only a few times once the task has ended: one log must not keep the whole run from ending."""
+        if not task.state.is_final:
+            return True
+        tries = self._state.failed_reads[task.key] = self._state.failed_reads.get(task.key, 0) + 1
+        if tries < _TRIES:
+            self._pause = _NEXT_TRY_SECONDS
+        return tries < _TRIES
 
 
 async def _all(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:

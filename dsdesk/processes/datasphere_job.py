@@ -16,7 +16,7 @@ from dsdesk.connectors.datasphere.logs import Log, LogHeader
 from dsdesk.connectors.datasphere.refusals import AlreadyRunning, Target
 from dsdesk.engine import once
 from dsdesk.engine.context import Context
-from dsdesk.engine.process import Failed, Killed, Outcome, Params, Process
+from dsdesk.engine.process import Failed, Killed, Outcome, Params, Process, Wait
 from dsdesk.model.connection import Listed
 from dsdesk.model.definition import Kind, Parameter
 from dsdesk.model.errors import Conflict, Failure, InvalidInput, Refused, RemoteError, Uncertain
@@ -174,11 +174,11 @@ class DatasphereJob(Process[J]):
         state.log_missing_since = None
         context.update(started_at=log.start or context.run.started_at, notice="")
         context.output(logId=context.run.log_id)
-        if log.state is State.FAILED and refusals.was_locked_out(log):
+        if log.state is State.FAILED and not state.ending and refusals.was_locked_out(log):
             context.update(offers=())
             return Failed((await job.already_running("\n".join(map(one_line, log.errors)))).failure)
         outcome = await self.follow(job, params, state, log)
-        if log.state is State.UNKNOWN:
+        if log.state is State.UNKNOWN and isinstance(outcome, Wait):
             add_notice(
                 context,
                 f"SAP reports the status {one_line(log.status or '', 60)}, which dsdesk does not know.",

@@ -62,19 +62,21 @@ async def switch(job: Job, status: FlowStatus, action: FlowAction) -> None:
         await job.api.control_flow(job.target, action)
 
 
-async def switch_objects(job: Job, names: Iterable[str], action: ObjectAction) -> None:
-    paused = {item.name for item in job.context.detail.objects if item.state is State.PAUSED}
+async def switch_objects(job: Job, status: FlowStatus, names: Iterable[str], action: ObjectAction) -> None:
+    """Pause or resume those of the objects that are not known to be so already."""
+    settled = (State.PAUSED,) if action == "pause" else set(State) - {State.PAUSED, State.UNKNOWN}
+    done = {item.name for item in status.having(*settled)}
     refusals: dict[str, Refused] = {}
     for name in names:
-        if (name in paused) != (action == "pause"):
+        if name not in done:
             try:
-                await job.api.control_object(job.target, name, action)
+                await job.api.control_object(job.target, status, name, action)
             except Refused as refusal:
                 refusals[name] = refusal
     _raise_any(refusals)
 
 
-async def restart_objects(job: Job, failures: Failures, names: tuple[str, ...]) -> None:
+async def restart_objects(job: Job, status: FlowStatus, failures: Failures, names: tuple[str, ...]) -> None:
     """Restart those of the objects that are still failed, each at most once: a restart reloads it."""
     objects = {item.name: item for item in job.context.detail.objects}
     pending = [name for name in names if name not in failures.restarted]
@@ -86,7 +88,7 @@ async def restart_objects(job: Job, failures: Failures, names: tuple[str, ...]) 
     for name in pending:
         try:
             if name not in recovered:
-                await _restart(job, failures, objects[name])
+                await _restart(job, status, failures, objects[name])
         except Refused as refusal:
             refusals[name] = refusal
             # No role or no consent holds for every object alike.
@@ -95,7 +97,7 @@ async def restart_objects(job: Job, failures: Failures, names: tuple[str, ...]) 
     _raise_any(refusals)
 
 
-async def _restart(job: Job, failures: Failures, item: Item) -> None:
+async def _restart(job: Job, status: FlowStatus, failures: Failures, item: Item) -> None:
     def intend() -> None:
         failures.restarted[item.name] = Restart(job.context.clock.now(), item.cause, item.since)
 
@@ -103,7 +105,7 @@ async def _restart(job: Job, failures: Failures, item: Item) -> None:
         failures.restarted.pop(item.name, None)
 
     with job.context.sending(intend, undo) as before_send:
-        await job.api.control_object(job.target, item.name, "restart", before_send)
+        await job.api.control_object(job.target, status, item.name, "restart", before_send)
     failures.held_back = [name for name in failures.held_back if name != item.name]
 
 

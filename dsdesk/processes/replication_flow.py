@@ -85,11 +85,11 @@ class RunReplicationFlow(DatasphereJob[FlowState]):
     async def follow(self, job: Job, params: Params, state: FlowState, log: Log) -> Outcome:
         context = job.context
         if log.state.is_final:
-            await _last_look(job, state, log)
-            return _verdict(context, state, log)
+            return _verdict(context, state, log, await _last_look(job, state, log))
         status = await _look(job, state, log)
-        if state.ending and status.state.is_final:
-            return _verdict(context, state, log)
+        stopped = log.state is State.UNKNOWN and status.state is State.CANCELLED
+        if stopped or (state.ending and status.state.is_final):
+            return _verdict(context, state, log, status)
         if context.run.status is RunStatus.CANCELLING:
             context.update(offers=(STOP_WATCHING, KILL))
             return Wait()
@@ -116,14 +116,16 @@ class RunReplicationFlow(DatasphereJob[FlowState]):
         elif key in (RESTART, "restart-objects"):
             if not command.items:
                 raise Conflict("It is not known which objects failed.", "Restart them in SAP's monitor.")
-            await flow_control.restart_objects(job, state.failures, command.items)
+            await flow_control.restart_objects(job, status, state.failures, command.items)
             if key == RESTART:
                 state.failures.held_back += command.passed_over
                 context.question = None
-        else:
+        elif key in ("pause-objects", "resume-objects"):
             await flow_control.switch_objects(
-                job, command.items, "pause" if key == "pause-objects" else "resume"
+                job, status, command.items, "pause" if key == "pause-objects" else "resume"
             )
+        else:
+            raise Conflict("It no longer applies.")
         return Wait(0)
 
 
@@ -166,7 +168,7 @@ async def _look(job: Job, state: FlowState, log: Log) -> FlowStatus:
     return status
 
 
-async def _last_look(job: Job, state: FlowState, log: Log) -> None:
+async def _last_look(job: Job, state: FlowState, log: Log) -> FlowStatus:
     """The final object states are worth having, but not worth holding up the end for."""
     context = job.context
     _write_log(job, log)
@@ -179,9 +181,10 @@ async def _last_look(job: Job, state: FlowState, log: Log) -> None:
                 add_notice(
                     context, f"The run's log has ended, though the flow's status still says {status.status}."
                 )
-            return
+            return status
     context.update(progress=Progress())
     add_notice(context, "The objects are shown as last seen, before the end.")
+    return FlowStatus()
 
 
 def _progress(status: FlowStatus) -> Progress:
@@ -200,14 +203,14 @@ def _progress(status: FlowStatus) -> Progress:
     return Progress(f"{counted(total, 'object')} {'stopped' if status.state.is_final else 'replicating'}")
 
 
-def _verdict(context: Context, state: FlowState, log: Log) -> Outcome:
+def _verdict(context: Context, state: FlowState, log: Log, status: FlowStatus) -> Outcome:
     name = context.run.name
     context.update(ended_at=log.end, offers=())
     if state.ending:
         terminated = Failure(f"{name} was terminated in SAP.", "Its next run loads everything from scratch.")
         context.update(progress=Progress("Terminated"))
         return Failed(terminated) if state.ending == TERMINATE else Killed(terminated)
-    if log.state is State.CANCELLED:
+    if State.CANCELLED in (log.state, status.state):
         return Killed(Failure(f"{name} was stopped in SAP, not from here."))
     if log.state is not State.COMPLETED:
         return Failed(failure_in(log, name), restartable=True)

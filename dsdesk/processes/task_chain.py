@@ -1,5 +1,7 @@
 """RunTaskChain: runs a task chain and follows it to its end."""
 
+import asyncio
+import contextlib
 from datetime import datetime
 
 from msgspec import Struct, field
@@ -9,7 +11,7 @@ from dsdesk.connectors.datasphere.logs import CHAINS, Log
 from dsdesk.engine.context import Context
 from dsdesk.engine.process import Done, Failed, Killed, Outcome, Params, Wait
 from dsdesk.model.definition import Kind, Parameter, ProcessDefinition
-from dsdesk.model.errors import Conflict, Failure, Refused
+from dsdesk.model.errors import Conflict, Failure, Refused, RemoteError
 from dsdesk.model.message import DOWNLOAD_LOGS, KILL, RETRY, STOP_WATCHING, Choice, Command
 from dsdesk.model.run import Progress, RunStatus, State, Task, task_summary
 from dsdesk.model.wording import counted, one_line, some_of
@@ -112,31 +114,34 @@ class RunTaskChain(DatasphereJob[ChainState]):
         if _is_old_failure(context, state, log):
             return Wait()
         level = "A" if state.all_logs else params["downloadLogs"]
-        has_all_logs = await TreeReader(job, state.tree, level).read(log)
+        pause = await TreeReader(job, state.tree, level).read(log)
         tasks = context.detail.tasks
         failures = decisive_failures(tasks)
         context.update_detail(failed_section=_failed_section(failures, log))
         context.update(progress=_progress(tasks, log))
         download = () if level == "A" else (DOWNLOAD_LOGS,)
-        if not log.state.is_final or not has_all_logs:
+        if not log.state.is_final or pause:
             cancel = () if context.run.status is RunStatus.CANCELLING else (KILL,)
             context.update(offers=(*download, STOP_WATCHING, *cancel))
             if context.run.status is not RunStatus.CANCELLING and log.state is State.RUNNING:
                 state.ending = ""
-            return Wait() if has_all_logs else Wait(0.05)
+            return Wait(pause or None)
+        outcome = await _verdict(job, state, log, failures)
         context.output(taskSummary=task_summary(tasks))
         context.update(
             ended_at=log.end, offers=download if log.state is State.COMPLETED else (RETRY, *download)
         )
-        return _verdict(context, state, log, failures)
+        return outcome
 
     async def steer(self, job: Job, params: Params, state: ChainState, command: Command) -> Outcome:
         if command.choice.key == RETRY:
             await _retry(job, state, command)
         elif command.choice.key == DOWNLOAD_LOGS:
             await _download(job, state)
-        else:
+        elif command.choice.key == KILL:
             await _cancel(job, state, command)
+        else:
+            raise Conflict("It no longer applies.")
         return Wait(0)
 
 
@@ -163,8 +168,20 @@ def _progress(tasks: tuple[Task, ...], log: Log) -> Progress:
     return Progress(f"{done} of {total}" if total else "", done, total)
 
 
-def _verdict(context: Context, state: ChainState, log: Log, failures: list[Task]) -> Outcome:
-    name = context.run.name
+async def _was_cancelled(job: Job, log: Log) -> bool:
+    if log.state is State.CANCELLED or log.sub_status == "CANCELLED":
+        return True
+    # A cancelled run may read as FAILED. No task starts after a cancel, unless the run was retried since.
+    starts = [task.start for task in job.context.detail.tasks if task.start]
+    if log.start and log.end:
+        with contextlib.suppress(RemoteError):
+            cancels = (await job.api.history(job.target)).cancels
+            return any(max([log.start, *starts]) <= at <= log.end for at in cancels)
+    return False
+
+
+async def _verdict(job: Job, state: ChainState, log: Log, failures: list[Task]) -> Outcome:
+    context, name = job.context, job.context.run.name
     if log.state is State.COMPLETED:
         ignored = [
             task.name for task in context.detail.tasks if task.state is State.FAILED and not task.superseded
@@ -174,7 +191,7 @@ def _verdict(context: Context, state: ChainState, log: Log, failures: list[Task]
         if state.ending:
             add_notice(context, "It completed before SAP could cancel it.")
         return Done()
-    if state.ending or log.state is State.CANCELLED or log.sub_status == "CANCELLED":
+    if state.ending or await _was_cancelled(job, log):
         return Killed(Failure(f"{name} was cancelled in SAP{'' if state.ending else ', not from here'}."))
     if not failures:
         context.update(progress=Progress())
@@ -239,6 +256,7 @@ async def _download(job: Job, state: ChainState) -> None:
         state.all_logs, state.tree = True, TreeState()
     if context.run.status.is_final:
         log = await job.log()
-        while not await TreeReader(job, state.tree, "A").read(log):
+        while pause := await TreeReader(job, state.tree, "A").read(log):
             await context.commit()
+            await asyncio.sleep(pause)
     context.update(offers=tuple(key for key in context.run.offers if key != DOWNLOAD_LOGS))

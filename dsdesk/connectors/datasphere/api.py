@@ -36,14 +36,21 @@ class History(Struct, frozen=True):
 
     runs: list[LogHeader]
     now: datetime | None
+    # When somebody asked SAP to cancel one of them.
+    cancels: tuple[datetime, ...] = ()
 
 
 class Consent(Struct, frozen=True):
     status: str
     valid_until: datetime | None
 
+    @property
+    def has_expired(self) -> bool:
+        return self.status == "CONSENT_EXPIRED"
+
     def require(self) -> None:
-        if problem := {"NO_CONSENT": "has not been given", "CONSENT_EXPIRED": "has expired"}.get(self.status):
+        if self.has_expired or self.status == "NO_CONSENT":
+            problem = "has expired" if self.has_expired else "has not been given"
             cause = f"Your consent for SAP Datasphere to run tasks on your behalf {problem}."
             raise Refused(403, cause, refusals.CONSENT_REMEDY)
 
@@ -68,8 +75,10 @@ class Datasphere:
             return History([], answer.date)
         if answer.status >= 300:
             raise refusals.explain(answer, f"read the runs of {target.name}", target.space)
-        runs = [row for row in await answer.parsed(list[LogHeader]) if row.is_run_of(target.application)]
-        return History(sorted(runs, key=lambda row: -(row.log_id or 0)), answer.date)
+        rows = await answer.parsed(list[LogHeader])
+        runs = [row for row in rows if row.is_run_of(target.application)]
+        cancels = tuple(row.start for row in rows if "CANCEL" in (row.activity or "") and row.start)
+        return History(sorted(runs, key=lambda row: -(row.log_id or 0)), answer.date, cancels)
 
     async def log(self, space: str, log_id: int | str, *, extended: bool = False) -> Log:
         accept = _LOG_TYPE + ("details.extended+json" if extended else "details+json")
@@ -111,10 +120,31 @@ class Datasphere:
         await self._control(self._flow_url(target, action), action, target, before_send)
 
     async def control_object(
-        self, target: Target, name: str, action: ObjectAction, before_send: BeforeSend | None = None
+        self,
+        target: Target,
+        status: FlowStatus,
+        name: str,
+        action: ObjectAction,
+        before_send: BeforeSend | None = None,
     ) -> None:
-        url = self._flow_url(target, "objects", name, f"{action}-object")
-        await self._control(url, f"{action} {name} in", target, before_send)
+        """SAP does not say whether it wants the source's or the target's name, so both may be tried."""
+
+        async def send(wire_name: str) -> None:
+            if any(other != name and wire_name in (other, alias) for other, alias in status.targets.items()):
+                raise Refused(
+                    409,
+                    f"{wire_name} names two objects of {target.name}, so SAP could act on the wrong one.",
+                    "Use SAP's Data Integration Monitor for this object.",
+                )
+            url = self._flow_url(target, "objects", wire_name, f"{action}-object")
+            await self._control(url, f"{action} {name} in", target, before_send)
+
+        try:
+            await send(name)
+        except Refused as refusal:
+            if refusal.status not in (400, 404) or name not in status.targets:
+                raise
+            await send(status.targets[name])
 
     async def flow_status(self, target: Target) -> tuple[FlowStatus, str]:
         """The flow's current state, and the answer as it was sent."""
@@ -125,14 +155,15 @@ class Datasphere:
         for base in bases:
             answer = await self.session.request("GET", self._flow_url(target, "status", base=base))
             if answer.status != 404 and not (answer.is_html and answer.status < 500):
-                self.session.learned["flow status"] = base
                 break
         if answer.status >= 300:
+            self.session.learned.pop("flow status", None)
             raise refusals.explain(answer, f"read the status of {target.name}", target.space)
         try:
             status = read_flow_status(await answer.parsed(object))
         except Uncertain:
             return FlowStatus(), _text_of(answer.body)
+        self.session.learned["flow status"] = base
         return status, _text_of(msgspec.json.format(answer.body))
 
     def _chain_url(self, target: Target, action: str, subject: str) -> str:

@@ -50,17 +50,19 @@ async def _pages(
     api: Datasphere, route: str, doing: str, space: str, query: dict[str, Any], prefix: str
 ) -> list[Listed]:
     found: dict[str, Listed] = {}
-    seen, page_size = 0, query[f"{prefix}top"]
+    seen, page_size, page = 0, query[f"{prefix}top"], query
     while len(found) < MAX_ENTRIES:
-        rows, next_link = await _rows(await _get(api, route, doing, space, query))
+        rows, next_link = await _rows(await _get(api, route, doing, space, page))
         before = len(found)
         found.update((entry.name, entry) for entry in _read(rows))
         seen += len(rows)
+        # Links lead only to the end of the page that was asked for, so a full one may have a successor.
+        is_last = not next_link and seen % page_size != 0
         # A server that ignores paging would otherwise repeat one page for ever.
-        if len(found) == before or not (next_link or len(rows) >= page_size):
+        if is_last or len(found) == before:
             break
         # Only the link's query is used, so that the token never follows it to another host.
-        query = dict(httpx.QueryParams(next_link.partition("?")[2])) or query | {f"{prefix}skip": seen}
+        page = dict(httpx.QueryParams(next_link.partition("?")[2])) or query | {f"{prefix}skip": seen}
     return list(found.values())
 
 

@@ -22,7 +22,7 @@ SignIn = Callable[[], Awaitable[None]]
 
 async def diagnose(session: Session, space: str = "", sign_in: SignIn | None = None) -> AsyncIterator[Check]:
     """One check for each of CHECK_STEPS, in order. Nothing is changed in SAP."""
-    diagnosis = _Diagnosis(session, space, sign_in)
+    diagnosis = _Diagnosis(session, space.strip().upper(), sign_in)
     failed = False
     for step in CHECK_STEPS:
         check = Check(step, CheckResult.SKIPPED, "Not tried.")
@@ -74,6 +74,8 @@ class _Diagnosis:
 
     def _way(self, step: str) -> _Verdict:
         hosts = ", ".join(map(network.host_of, self._origins))
+        if self._obstacle and self._obstacle.stage == "proxy":
+            return CheckResult.SKIPPED, f"{hosts}: left to the proxy to find."
         proxies = {network.proxy_for(self._session.connection, origin) for origin in self._origins}
         through = ", ".join(sorted(network.host_of(proxy) for proxy in proxies if proxy))
         if step == "address":

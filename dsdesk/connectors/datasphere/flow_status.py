@@ -22,9 +22,10 @@ _LIST_KEYS = (
     "tasks",
     "items",
 )
+_TARGET_KEYS = ("target", "targetobject", "targetname")
 _NAME_KEYS = (
     *("technicalname", "name", "datasetname", "dataset", "objectname", "object"),
-    *("source", "sourceobject", "sourcename", "target", "targetobject", "targetname"),
+    *("source", "sourceobject", "sourcename", *_TARGET_KEYS),
 )
 _STATE_KEYS = ("status", "state")
 _ERROR_KEYS = (
@@ -76,6 +77,8 @@ class FlowStatus(Struct, frozen=True):
     objects: tuple[Item, ...] = ()
     # The flow's own status says that objects have failed, whether or not we can tell which.
     reports_failures: bool = False
+    # The target's name, for each object that goes by another.
+    targets: dict[str, str] = {}
 
     @property
     def is_readable(self) -> bool:
@@ -88,7 +91,7 @@ class FlowStatus(Struct, frozen=True):
 def read_flow_status(answer: Any) -> FlowStatus:
     status, entries = "", None
     for level in _levels(answer):
-        status = status or _status_in(level)
+        status = status or next(iter(_statuses_in(level)), "")
         entries = entries or next(
             (level[key] for key in _LIST_KEYS if isinstance(level.get(key), list | dict)), None
         )
@@ -103,8 +106,14 @@ def read_flow_status(answer: Any) -> FlowStatus:
     )
     entries = answer if isinstance(answer, list) else entries or []
     named = entries.items() if isinstance(entries, dict) else (("", entry) for entry in entries)
-    objects = tuple(_read_object(entry, name, number) for number, (name, entry) in enumerate(named, 1))
-    return FlowStatus(state, status, objects, "failed" in suffix or "error" in suffix)
+    objects, targets = [], {}
+    for number, (name, entry) in enumerate(named, 1):
+        fields = _folded_keys(entry) if isinstance(entry, dict) else {"status": entry if name else None}
+        item, target = _read_object(fields, name, number), one_line(_text_in(fields, _TARGET_KEYS))
+        objects.append(item)
+        if target not in ("", item.name):
+            targets[item.name] = target
+    return FlowStatus(state, status, tuple(objects), "failed" in suffix or "error" in suffix, targets)
 
 
 def _levels(answer: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
@@ -117,13 +126,15 @@ def _levels(answer: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
                 yield from _levels(value, depth + 1)
 
 
-def _read_object(entry: Any, name: str, number: int) -> Item:
-    fields = _folded_keys(entry) if isinstance(entry, dict) else {"status": entry if name else None}
-    name, status = name or _text_in(fields, _NAME_KEYS), _status_in(fields)
+def _read_object(fields: dict[str, Any], name: str, number: int) -> Item:
+    name, statuses = one_line(name or _text_in(fields, _NAME_KEYS)), _statuses_in(fields)
+    # With a status for each phase, a finished initial load must not hide a failed delta.
+    failures = [each for each in statuses if _OBJECT_STATES.get(_fold(each)) is State.FAILED]
+    status = next(iter(failures + statuses), "")
     # Without a name nothing can be done about an object, so it counts as unread.
     state = _OBJECT_STATES.get(_fold(status), State.UNKNOWN) if name else State.UNKNOWN
     return Item(
-        name=one_line(name) or f"(object {number})",
+        name=name or f"(object {number})",
         state=state,
         status=status,
         cause=plain(_text_in(fields, _ERROR_KEYS)),
@@ -132,9 +143,12 @@ def _read_object(entry: Any, name: str, number: int) -> Item:
     )
 
 
-def _status_in(fields: dict[str, Any]) -> str:
-    compounds = tuple(key for key in fields if key.endswith(_STATE_KEYS))
-    return one_line(_text_in(fields, _STATE_KEYS + compounds), 80)
+def _statuses_in(fields: dict[str, Any]) -> list[str]:
+    """The plain status, or without one, every field that is named like a status."""
+    if status := _text_in(fields, _STATE_KEYS):
+        return [one_line(status, 80)]
+    texts = (_text_in(fields, (key,)) for key in fields if key.endswith(_STATE_KEYS))
+    return [one_line(text, 80) for text in texts if text]
 
 
 def _text_in(fields: dict[str, Any], keys: tuple[str, ...], depth: int = 0) -> str:

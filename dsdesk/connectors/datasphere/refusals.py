@@ -16,7 +16,11 @@ _ROLE_REMEDY = (
     "The user needs a scoped role on the space with Data Integration read and update, such as DW Integrator; "
     "a global administrator role is not enough."
 )
-_ALREADY_RUNNING = re.compile(r"already\W*(running|active|in progress|started)", re.IGNORECASE)
+_ALREADY_RUNNING = r"already\W*(running|active|in progress|started)"
+# Whole words, since SAP's messages quote technical names such as Load_Consent_Data.
+_CONSENT = r"\b(consent|NO_CONSENT|CONSENT_EXPIRED|FAIL_CONSENT_\w+)\b"
+_DEPLOYMENT = r"\b(un|not)?deploy(ed|ment)?\b"
+_PARAMETER = r"\b(input)?parameters?\b"
 _SUBSTATUS_REMEDIES = {
     "FAIL_CONSENT_": f"A retry cannot help until its owner's consent is renewed. {CONSENT_REMEDY}",
     "FAIL_OWNER_MISSING": (
@@ -62,13 +66,17 @@ def message_in(answer: Answer) -> str:
     return ""
 
 
+def _mentions(text: str, *patterns: str) -> bool:
+    return any(re.search(pattern, text, re.IGNORECASE) for pattern in patterns)
+
+
 def explain(answer: Answer, doing: str, space: str = "") -> RemoteError:
     """The error for an answer that is no success. `doing` completes "SAP refused to …"."""
     said = message_in(answer)
     if not 400 <= answer.status < 500 or answer.status == 408:
         return answer.unusable(said)
     cause, remedy = f"SAP refused to {doing}: {said or f'HTTP {answer.status}.'}", ""
-    if "consent" in said.lower():
+    if _mentions(said, _CONSENT):
         remedy = CONSENT_REMEDY
     elif b"forbiddenOperationForTup" in answer.body:
         remedy = "This is closed to technical users. Use a connection with browser sign-in."
@@ -81,11 +89,11 @@ def explain(answer: Answer, doing: str, space: str = "") -> RemoteError:
 
 def explain_start(answer: Answer, target: Target) -> RemoteError:
     said = message_in(answer)
-    if _ALREADY_RUNNING.search(said) or (
-        answer.status == 409 and not re.search("deploy|consent", said, re.I)
+    if _mentions(said, _ALREADY_RUNNING) or (
+        answer.status == 409 and not _mentions(said, _DEPLOYMENT, _CONSENT)
     ):
         return AlreadyRunning(target, f"{answer.details}\n{said}".strip())
-    if answer.status in (400, 404) and not re.search("parameter|consent", said, re.IGNORECASE):
+    if answer.status in (400, 404, 409) and not _mentions(said, _PARAMETER, _CONSENT):
         remedy = (
             "Check the space and the technical name, which is case-sensitive, "
             "and deploy it in the Data Builder."
@@ -99,10 +107,13 @@ def explain_start(answer: Answer, target: Target) -> RemoteError:
 
 def was_locked_out(log: Log) -> bool:
     """SAP may accept a start, and then fail its log because the object is already running."""
-    if log.children:
+    if any(child.log_id for child in log.children or ()):
         return False
+    # It must be said of the job, and not of something that one of a flow's objects ran into.
+    job = rf"\b(task|chain|flow|{re.escape(log.object_id or 'run')})\b[^:]{{0,200}}"
     return log.sub_status == "LOCKED" or any(
-        _ALREADY_RUNNING.search(text) or re.search(r"[Ss]tatus\W+LOCKED\b|^LOCKED\b|\(LOCKED\)", text)
+        _mentions(text, job + _ALREADY_RUNNING)
+        or re.search(r"[Ss]tatus\W+LOCKED\b|^LOCKED\b|\(LOCKED\)", text)
         for text in log.errors
     )
 
