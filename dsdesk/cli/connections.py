@@ -11,7 +11,7 @@ from msgspec import structs
 from dsdesk.cli.options import F, together
 from dsdesk.cli.output import marked, remark, say, say_facts, say_json, say_table
 from dsdesk.cli.shell import ERROR, ask_secret, is_interactive, json_option, on_desk, require_consent
-from dsdesk.cli.signing_in import make_ready, sign_in
+from dsdesk.cli.signing_in import ask_secrets, open_browser, outlasts_this_command, sign_in
 from dsdesk.cli.steering import yes_option
 from dsdesk.connectors.secrets import Secret
 from dsdesk.desk import facts, views
@@ -207,10 +207,12 @@ async def show(desk: Desk, name: str, as_json: bool) -> None:
 async def test_it(desk: Desk, name: str, space: str, as_json: bool) -> int:
     """Test a connection step by step. Nothing is changed in SAP."""
     found = await desk.connections.find(name)
-    if found.secret_home is SecretHome.MEMORY and is_interactive():
-        await make_ready(desk, found)
+    if is_interactive() and not await outlasts_this_command(desk, found):
+        steps = desk.connections.test_draft(found, await ask_secrets(desk, found), found, open_browser, space)
+    else:
+        steps = desk.connections.test(found, space)
     checks = []
-    async for check in desk.connections.test(found, space):
+    async for check in steps:
         checks.append(check)
         if not as_json:
             word, colour = _RESULTS[check.result]
@@ -230,13 +232,11 @@ async def test_it(desk: Desk, name: str, space: str, as_json: bool) -> int:
 async def login(desk: Desk, name: str, new_secret: bool) -> None:
     """Sign in. Runs that wait for it then carry on."""
     found = await desk.connections.find(name)
-    if found.secret_home is SecretHome.MEMORY or (
-        found.uses_browser and await desk.connections.keyring_problem()
-    ):
+    if not await outlasts_this_command(desk, found):
         raise DeskError(
             f"A sign-in to {found.label} cannot be kept without a keyring, "
             "so it would end with this command.",
-            "The window, `serve`, `run` and `wait` ask for it themselves.",
+            "The window, `serve`, `run`, `wait` and `connection test` ask for it themselves.",
         )
     await sign_in(desk, found, new_secret=new_secret)
     say(f"Signed in to {marked(found)}.")

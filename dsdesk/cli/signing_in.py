@@ -18,13 +18,25 @@ async def open_browser(address: str) -> None:
     threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
 
-async def sign_in(desk: Desk, connection: Connection, *, new_secret: bool = False) -> None:
+async def outlasts_this_command(desk: Desk, connection: Connection) -> bool:
+    """Whether a sign-in made now can be kept."""
+    if connection.secret_home is SecretHome.MEMORY:
+        return False
+    return not (connection.uses_browser and await desk.connections.keyring_problem())
+
+
+async def ask_secrets(desk: Desk, connection: Connection, *, new_secret: bool = False) -> dict[Secret, str]:
     typed = {}
     can_be_typed = connection.secret_home is not SecretHome.ENVIRONMENT
     if can_be_typed and (new_secret or not await desk.connections.has_secret(connection)):
         typed[Secret.CLIENT_SECRET] = ask_secret(f"Client secret of {connection.label}")
         if connection.proxy_user and connection.secret_home is SecretHome.MEMORY:
             typed[Secret.PROXY_PASSWORD] = ask_secret(f"Proxy password of {connection.proxy_user}")
+    return typed
+
+
+async def sign_in(desk: Desk, connection: Connection, *, new_secret: bool = False) -> None:
+    typed = await ask_secrets(desk, connection, new_secret=new_secret)
     await desk.connections.sign_in(connection, typed, open_browser)
 
 

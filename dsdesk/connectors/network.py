@@ -1,5 +1,6 @@
 """The way to a host: proxy and trust, and what it means when no connection comes about."""
 
+import contextlib
 import socket
 import ssl
 import urllib.request
@@ -17,6 +18,7 @@ from dsdesk.model.errors import Unreachable
 _STRICT_RULES = range(78, 95)
 _UNKNOWN_ISSUER = (2, 18, 19, 20, 21)
 _WRONG_HOST = (62, 64)
+_LOGIN_REMEDY = "Enter the proxy user and password in the connection, or correct them."
 
 
 def proxy_for(connection: Connection, url: str) -> str | None:
@@ -27,7 +29,20 @@ def proxy_for(connection: Connection, url: str) -> str | None:
         return None
     proxies = urllib.request.getproxies()
     proxy = proxies.get(parts.scheme) or proxies.get("all")
-    return proxy and (proxy if "://" in proxy else f"http://{proxy}")
+    return _checked(proxy if "://" in proxy else f"http://{proxy}") if proxy else None
+
+
+def _checked(proxy: str) -> str:
+    with contextlib.suppress(httpx.InvalidURL, ValueError):
+        url = httpx.URL(proxy)
+        if url.scheme in ("http", "https") and url.host and url.raw_path == b"/" and not url.fragment:
+            return proxy
+    # The setting is not quoted: it may hold a password, and it cannot be taken apart.
+    raise Unreachable(
+        "proxy",
+        "The system's proxy setting is not the address of an HTTP proxy.",
+        "Correct it, name an HTTP proxy in the connection, or choose none.",
+    )
 
 
 def host_of(url: str) -> str:
@@ -59,9 +74,7 @@ def proxy_refusal(proxy: str, schemes: list[str]) -> Unreachable:
     names = list(dict.fromkeys(scheme.split()[0] for scheme in schemes if scheme.strip()))
     cause = f"The proxy {host_of(proxy)} wants a sign-in (407, {' or '.join(names) or 'no scheme named'})."
     if not names or "basic" in map(str.lower, names):
-        return Unreachable(
-            "proxy", cause, "Enter the proxy user and password in the connection, or correct them."
-        )
+        return Unreachable("proxy", cause, _LOGIN_REMEDY)
     return Unreachable(
         "proxy",
         cause,
@@ -76,6 +89,10 @@ def explain(error: httpx.TransportError, url: str, proxy: str | None) -> Unreach
     if tls := next((cause for cause in _causes(error) if isinstance(cause, ssl.SSLError)), None):
         return Unreachable("tls", *_explain_tls(tls, host), details)
     if proxy and isinstance(error, httpx.ProxyError):
+        # Some proxies answer a wrong password with 401 instead of 407.
+        if str(error).startswith("401"):
+            cause = f"The proxy {host_of(proxy)} rejected the user or password."
+            return Unreachable("proxy", cause, _LOGIN_REMEDY, details)
         cause = f"The proxy {host_of(proxy)} would not connect to {host} ({error})."
         return Unreachable("proxy", cause, "Check the address, and that the proxy allows it.", details)
     if proxy:

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from enum import StrEnum
 from typing import TYPE_CHECKING, TypeVar
@@ -65,6 +65,19 @@ class Secrets:
     def remember(self, owner: Owner, secret: Secret, value: str) -> None:
         """Keep a secret until this process ends."""
         self._memory[owner.id, secret] = value
+
+    @contextlib.contextmanager
+    def trying(self, owner: Owner, values: Mapping[Secret, str]) -> Iterator[None]:
+        """Remember secrets, and go back to the earlier ones if what is done with them fails."""
+        keys = {(owner.id, secret): value for secret, value in values.items()}
+        earlier = {key: self._memory[key] for key in keys if key in self._memory}
+        self._memory |= keys
+        try:
+            yield
+        except BaseException:
+            self.discard(owner, *values)
+            self._memory |= earlier
+            raise
 
     async def keep(self, owner: Owner, secret: Secret, value: str) -> None:
         """Store a secret if that can be done, and else remember it."""

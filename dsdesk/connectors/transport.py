@@ -12,7 +12,7 @@ from dsdesk import __version__
 from dsdesk.connectors import network
 from dsdesk.connectors.secrets import Secret, Secrets
 from dsdesk.model.connection import Connection, origin_of
-from dsdesk.model.errors import DeskError, SignInNeeded, Uncertain, Unreachable
+from dsdesk.model.errors import DeskError, SignInNeeded, Uncertain
 from dsdesk.model.wording import one_line
 
 T = TypeVar("T")
@@ -156,9 +156,6 @@ class Transport:
         routes = {}
         for origin in self.origins:
             address = network.proxy_for(self._connection, origin)
-            if address and not address.startswith(("http://", "https://")):
-                cause = f"The system's proxy {network.host_of(address)} is not an HTTP proxy."
-                raise Unreachable("proxy", cause, "Name an HTTP proxy in the connection, or choose none.")
             proxy = self._proxies[origin] = httpx.Proxy(address, auth=proxy_login) if address else None
             routes[origin] = httpx.AsyncHTTPTransport(
                 verify=trust, limits=limits, proxy=proxy, trust_env=False

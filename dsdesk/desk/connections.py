@@ -3,6 +3,7 @@
 import contextlib
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from msgspec import Struct, structs
@@ -30,6 +31,10 @@ OpenBrowser = Callable[[str], Awaitable[None]]
 _TYPED_SECRETS = (Secret.CLIENT_SECRET, Secret.PROXY_PASSWORD)
 _OF_A_CONNECTION = (*_TYPED_SECRETS, Secret.TOKENS)
 _CONSENT_CHECK = timedelta(days=1)
+_NO_TOKEN = ("token", CheckResult.FAILED)
+_PROXY_WITHOUT_KEYRING = (
+    "Keep the secrets in memory only, or use the system's proxy with the user and password in https_proxy."
+)
 
 
 class Status(Struct, frozen=True):
@@ -53,13 +58,21 @@ class Usage(Struct, frozen=True):
         )
 
 
+@dataclass(repr=False)
+class _Trial:
+    identity: tuple[str, ...]
+    secret: str | None
+    tokens: str
+    at: datetime
+
+
 class Connections:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         self._database = parts.database
         self._secrets = parts.secrets
         # A sign-in made while testing a draft, kept for when that draft is saved.
-        self._trial: tuple[tuple[str, ...], str, datetime] | None = None
+        self._trial: _Trial | None = None
 
     async def listed(self) -> list[Connection]:
         return await self._database.read(connections.listed)
@@ -120,9 +133,14 @@ class Connections:
         moved = old is None or old.secret_home is not new.secret_home
         given = await self._effective(typed, (old or secrets_from) if moved else None)
         if moved and new.secret_home is SecretHome.KEYRING and Secret.CLIENT_SECRET not in given:
+            if secrets_from and secrets_from.secret_home is SecretHome.KEYRING:
+                await self._secrets.check_keyring()
             raise InvalidInput("Client secret is required.", field="client_secret")
         if new.secret_home is SecretHome.ENVIRONMENT:
             given.pop(Secret.CLIENT_SECRET, None)
+            if given and (problem := await self.keyring_problem()):
+                cause = f"The proxy password cannot be stored. {problem.failure.cause}"
+                raise KeyringUnavailable(cause, _PROXY_WITHOUT_KEYRING, problem.failure.details)
         signed_out = old is not None and (moved or old.identity != new.identity)
         if old and signed_out:
             with contextlib.suppress(*(() if old.uses_browser and not moved else (KeyringUnavailable,))):
@@ -140,6 +158,9 @@ class Connections:
         await self._database.write(write)
         if old and moved:
             await self._leave_home(old, new, given)
+        if old and old.proxy_user and not new.proxy_user:
+            with contextlib.suppress(KeyringUnavailable):
+                await self._secrets.forget(new, Secret.PROXY_PASSWORD)
         return new
 
     async def _leave_home(self, old: Connection, new: Connection, given: Typed) -> None:
@@ -166,11 +187,11 @@ class Connections:
         return given
 
     async def _adopt_trial(self, connection: Connection) -> datetime | None:
-        if self._trial is None or self._trial[0] != connection.identity:
+        if self._trial is None or self._trial.identity != connection.identity:
             return None
-        (_identity, tokens, at), self._trial = self._trial, None
-        await self._secrets.keep(connection, Secret.TOKENS, tokens)
-        return at
+        trial, self._trial = self._trial, None
+        await self._secrets.keep(connection, Secret.TOKENS, trial.tokens)
+        return trial.at
 
     async def usage(self, connection: Connection) -> Usage:
         return await self._database.read(_usage, connection)
@@ -192,18 +213,14 @@ class Connections:
 
     async def sign_in(self, connection: Connection, typed: Typed, open_browser: OpenBrowser) -> None:
         """Supply what is missing. Runs that wait for it, in any process, then carry on."""
-        for secret, value in (await self._effective(typed, None)).items():
-            self._secrets.remember(connection, secret, value)
+        given = await self._effective(typed, None)
         async with contextlib.aclosing(Session(connection, self._secrets)) as session:
-            try:
+            with self._secrets.trying(connection, given):
                 if connection.uses_browser:
                     await _through_browser(session, open_browser)
                 await session.oauth.access_token()
-            except BaseException:
-                self._secrets.discard(connection, *typed)
-                raise
         # Only a secret that works replaces the stored one.
-        for secret, value in (await self._effective(typed, None)).items():
+        for secret, value in given.items():
             if connection.secret_home is SecretHome.KEYRING:
                 await self._secrets.keep(connection, secret, value)
 
@@ -216,14 +233,19 @@ class Connections:
     async def test(self, connection: Connection, space: str = "") -> AsyncIterator[Check]:
         reach = Reach.ONLINE
         async with contextlib.aclosing(Session(connection, self._secrets)) as session:
-            async for check in diagnose(session, space.strip().upper()):
+            async for check in diagnose(session, space):
                 if check.result is CheckResult.FAILED and check.step not in ("read", "consent"):
                     reach = Reach.SIGN_IN if check.step == "token" else Reach.OFFLINE
                 yield check
         self._parts.client.session(connection).reach = reach
 
     async def test_draft(
-        self, draft: Connection, typed: Typed, source: Connection | None, open_browser: OpenBrowser
+        self,
+        draft: Connection,
+        typed: Typed,
+        source: Connection | None,
+        open_browser: OpenBrowser,
+        space: str = "",
     ) -> AsyncIterator[Check]:
         """Test what a form holds, storing nothing. `source` supplies the secrets that were not typed."""
         connection = draft.cleaned()
@@ -238,16 +260,23 @@ class Connections:
         for secret, value in given.items():
             scratch.remember(connection, secret, value)
 
+        trial = _Trial(connection.identity, given.get(Secret.CLIENT_SECRET), "", self._parts.clock.now())
+        if self._trial and (self._trial.identity, self._trial.secret) == (trial.identity, trial.secret):
+            trial = self._trial
+            scratch.remember(connection, Secret.TOKENS, trial.tokens)
+
+        refused = False
+
         async def sign_in() -> None:
-            if self._trial and self._trial[0] == connection.identity:
-                scratch.remember(connection, Secret.TOKENS, self._trial[1])
-                return
-            await _through_browser(session, open_browser)
-            tokens = await scratch.get(connection, Secret.TOKENS) or ""
-            self._trial = (connection.identity, tokens, self._parts.clock.now())
+            if connection.uses_browser and not trial.tokens:
+                await _through_browser(session, open_browser)
 
         async with contextlib.aclosing(Session(connection, scratch)) as session:
-            async for check in diagnose(session, sign_in=sign_in if connection.uses_browser else None):
+            async for check in diagnose(session, space, sign_in):
+                refused |= session.reach is Reach.SIGN_IN or (check.step, check.result) == _NO_TOKEN
+                # Any step may have renewed the tokens, or have found that they no longer work.
+                trial.tokens = await scratch.get(connection, Secret.TOKENS) or ""
+                self._trial = trial if trial.tokens and not refused else None
                 yield check
 
     async def warn_of_expiries(self) -> None:
@@ -257,21 +286,29 @@ class Connections:
             standing = standings.get(connection.id)
             if not connection.uses_browser or not standing or not standing.signed_in_at:
                 continue
-            if standing.consent_checked_at is None or now - standing.consent_checked_at > _CONSENT_CHECK:
+            # While it is warned of, a renewal should be noticed soon.
+            warned = any(expiry.what == "consent" for expiry in expiries(connection, standing, now))
+            if (
+                warned
+                or not standing.consent_checked_at
+                or now - standing.consent_checked_at > _CONSENT_CHECK
+            ):
                 with contextlib.suppress(RemoteError):
-                    consent = await Datasphere(self._parts.client.session(connection)).consent()
-                    await self._database.write(
-                        connections.update_standing,
-                        connection.id,
-                        consent_until=consent.valid_until,
-                        consent_checked_at=now,
-                    )
+                    await self._check_consent(connection, standing.consent_until, now)
         for status in await self.statuses():
             for expiry in status.expiries:
                 alert = Alert(kind=AlertKind.SIGN_IN, title=expiry.text, text=expiry.remedy, at=now)
                 await self._database.write(
                     alerts.add, alert, f"{status.connection.id} {expiry.what} {expiry.at}"
                 )
+
+    async def _check_consent(self, connection: Connection, known: datetime | None, now: datetime) -> None:
+        consent = await Datasphere(self._parts.client.session(connection)).consent()
+        # SAP names no date once the consent has expired.
+        until = consent.valid_until or (min(known or now, now) if consent.has_expired else None)
+        await self._database.write(
+            connections.update_standing, connection.id, consent_until=until, consent_checked_at=now
+        )
 
 
 async def _through_browser(session: Session, open_browser: OpenBrowser) -> None:

@@ -156,7 +156,7 @@ FIELD_LABELS = {
 
 
 def clean_partition(text: str) -> str:
-    if not re.fullmatch(r"[\w-]{0,40}", text):
+    if not re.fullmatch(r"[\w-]{0,40}", text.upper()):
         raise ValueError("can hold up to 40 letters, digits, hyphens and underscores.")
     return text.upper() or DEFAULT_PARTITION
 
@@ -184,15 +184,26 @@ def _address(text: str, scheme: str = "https") -> str:
     problem = "is not a web address such as https://example.eu10.hcs.cloud.sap."
     try:
         parts = urlsplit(text if "://" in text else f"{scheme}://{text}")
-        host, _port = parts.hostname or "", parts.port
-        host.encode("idna")
+        host, port = parts.hostname or "", parts.port
+        host = _host(host)
     except ValueError:
         raise ValueError(problem) from None
-    if parts.scheme not in ("http", "https") or not re.fullmatch(r"[\w.:-]+", host) or " " in text:
+    if parts.scheme not in ("http", "https") or port == 0 or " " in text:
         raise ValueError(problem)
     if "@" in parts.netloc:
         raise ValueError("must not hold a user name or password.")
-    return parts._replace(fragment="").geturl()
+    return parts._replace(netloc=f"{host}:{port}" if port else host, fragment="").geturl()
+
+
+def _host(host: str) -> str:
+    if ":" in host:
+        return f"[{ipaddress.IPv6Address(host)}]"
+    if re.fullmatch(r"[\d.]+", host):
+        return str(ipaddress.IPv4Address(host))
+    # A letter that only looks like a Latin one would send the secret to somebody else's host.
+    if not re.fullmatch(r"(?:(?!xn--)[a-z0-9_-]{1,63}\.)*(?!xn--)[a-z0-9_-]{1,63}\.?", host):
+        raise ValueError(host)
+    return host
 
 
 class CheckResult(StrEnum):
