@@ -16,6 +16,7 @@ from PySide6.QtWidgets import QApplication, QDialog
 from dsdesk.desk.demo import open_demo
 from dsdesk.desk.desk import Desk
 from dsdesk.model.run import Run, RunQuery
+from dsdesk.ui.collector import collecting_on_this_thread
 from dsdesk.ui.pages.runs.page import RunsPage
 from dsdesk.ui.pages.templates import TemplatesPage
 from dsdesk.ui.window import MainWindow, open_window
@@ -78,5 +79,5 @@ async def _take_all() -> None:
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     application = QApplication(sys.argv)
-    with qasync.QEventLoop(application) as loop:
+    with collecting_on_this_thread(), qasync.QEventLoop(application) as loop:
         loop.run_until_complete(_take_all())

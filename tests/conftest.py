@@ -35,10 +35,9 @@ settings.load_profile("seeded")
 def pytest_asyncio_loop_factories(config, item):
     if "ui" not in item.path.relative_to(Path(__file__).parent).parts:
         return {"asyncio": asyncio.SelectorEventLoop}
-    import qasync
-    from PySide6.QtWidgets import QApplication
+    from tests.ui.loop import QtLoop
 
-    return {"qt": lambda: qasync.QEventLoop(QApplication.instance())}
+    return {"qt": QtLoop}
 
 
 @pytest.fixture(autouse=True)

@@ -20,7 +20,7 @@ from dsdesk.simulator.datasphere import TECHNICAL_CLIENT_ID
 ROOT = Path(__file__).parent.parent
 SECRET_VARIABLE = "DSDESK_TEST_SECRET"
 # Only ever reached by a failing test, so it can be generous to a busy machine.
-PATIENCE = 40
+PATIENCE = float(os.environ.get("DSDESK_TEST_PATIENCE", 40))
 
 
 def skip_unless_ci(reason):

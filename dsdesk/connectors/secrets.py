@@ -5,6 +5,7 @@ import contextlib
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
+from contextvars import ContextVar
 from enum import StrEnum
 from typing import TYPE_CHECKING, TypeVar
 
@@ -28,6 +29,7 @@ class Secret(StrEnum):
 Owner = Connection | Channel
 # An owner has one of these, and only that one can be in a variable.
 _MAIN_SECRETS = (Secret.CLIENT_SECRET, Secret.ADDRESS)
+_being_tried: ContextVar[dict[tuple[str, Secret], str] | None] = ContextVar("being tried", default=None)
 
 
 class Secrets:
@@ -43,7 +45,7 @@ class Secrets:
     async def get(self, owner: Owner, secret: Secret) -> str | None:
         if secret in _MAIN_SECRETS and owner.secret_home is SecretHome.ENVIRONMENT:
             return os.environ.get(owner.secret_env, "").strip() or None
-        if remembered := self._memory.get((owner.id, secret)):
+        if remembered := (self._memory | (_being_tried.get() or {})).get((owner.id, secret)):
             return remembered
         if owner.secret_home is SecretHome.MEMORY:
             return None
@@ -68,16 +70,14 @@ class Secrets:
 
     @contextlib.contextmanager
     def trying(self, owner: Owner, values: Mapping[Secret, str]) -> Iterator[None]:
-        """Remember secrets, and go back to the earlier ones if what is done with them fails."""
+        """Only the caller sees these secrets until it has succeeded, so a typing error fails no run."""
         keys = {(owner.id, secret): value for secret, value in values.items()}
-        earlier = {key: self._memory[key] for key in keys if key in self._memory}
-        self._memory |= keys
+        token = _being_tried.set(keys)
         try:
             yield
-        except BaseException:
-            self.discard(owner, *values)
-            self._memory |= earlier
-            raise
+        finally:
+            _being_tried.reset(token)
+        self._memory |= keys
 
     async def keep(self, owner: Owner, secret: Secret, value: str) -> None:
         """Store a secret if that can be done, and else remember it."""
@@ -85,13 +85,9 @@ class Secrets:
         with contextlib.suppress(KeyringUnavailable):
             await self.put(owner, secret, value)
 
-    def discard(self, owner: Owner, *secrets: Secret) -> None:
-        """Undo `remember`."""
+    async def forget(self, owner: Owner, *secrets: Secret) -> None:
         for secret in secrets:
             self._memory.pop((owner.id, secret), None)
-
-    async def forget(self, owner: Owner, *secrets: Secret) -> None:
-        self.discard(owner, *secrets)
         if owner.secret_home is SecretHome.MEMORY:
             return
         # With the secret in a variable, there need not be a keyring at all.

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import signal
 import socket
 import sys
@@ -14,6 +15,7 @@ from PySide6.QtWidgets import QApplication
 from dsdesk.desk.desk import Desk, log_to, open_desk
 from dsdesk.store.profile import Profile
 from dsdesk.ui import theme
+from dsdesk.ui.collector import collecting_on_this_thread
 from dsdesk.ui.dialogs.prompts import tell
 from dsdesk.ui.scope import failure_of
 from dsdesk.ui.window import MainWindow, open_window
@@ -22,10 +24,12 @@ _POLL_SECONDS = 0.25
 
 
 def run(*, demo: bool) -> int:
+    # What the imports made lives for ever, and walking it would make each full collection a visible pause.
+    gc.freeze()
     application = QApplication(sys.argv[:1])
     application.setApplicationName("dsdesk")
     application.setQuitOnLastWindowClosed(False)
-    with qasync.QEventLoop(application) as loop:
+    with collecting_on_this_thread(), qasync.QEventLoop(application) as loop:
         asyncio.set_event_loop(loop)
         main: asyncio.Task[int] = loop.create_task(_main(application, demo=demo))
         main.add_done_callback(lambda _task: loop.stop())

@@ -45,10 +45,13 @@ class MessageQueue:
         self._is_showing = True
         self._troubled.add(message_id)
         try:
-            message, run = await self._shell.desk.messages.get(message_id)
-            QApplication.alert(self._shell.window)
-            await OperatorDialog(self._shell, message, run).ask()
+            try:
+                dialog = OperatorDialog(self._shell, *await self._shell.desk.messages.get(message_id))
+                QApplication.alert(self._shell.window)
+                await dialog.ask()
+            finally:
+                self._is_showing = False
+            await dialog.put_off_if_open()
             self._troubled.discard(message_id)
         finally:
-            self._is_showing = False
             self.advance()

@@ -171,6 +171,19 @@ class Elided(QLabel):
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
 
 
+class Aside(Elided):
+    """A remark beside a field, which takes no room while it is empty."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text, "muted")
+        self.setMaximumWidth(160)
+
+    def setText(self, text: str) -> None:
+        super().setText(text)
+        if not text or self.parentWidget():
+            self.setVisible(bool(text))
+
+
 class Pill(QWidget):
     def __init__(self) -> None:
         super().__init__()

@@ -25,6 +25,7 @@ class ConnectionEditor(FormDialog[Connection]):
             draft, has_secrets=source is not None, browse=lambda: self.work(self._browse())
         )
         self.checks = CheckList()
+        self.setMinimumHeight(min(640, self.screen().availableGeometry().height() - 60))
         self.tabs = QTabWidget()
         for form, title in ((self.fields.general, "General"), (self.fields.advanced, "Network and limits")):
             self.tabs.addTab(self.growing(holder(column(form, margins=(0, 12, 4, 0)))), title)

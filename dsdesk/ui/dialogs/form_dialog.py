@@ -1,7 +1,7 @@
 """A dialog around forms: it scrolls when they outgrow the screen, and puts errors beside their fields."""
 
 from PySide6.QtCore import QEvent, QObject, QSize
-from PySide6.QtWidgets import QScrollArea, QWidget
+from PySide6.QtWidgets import QScrollArea, QTabWidget, QWidget
 
 from dsdesk.ui.dialogs.base import Dialog, T
 from dsdesk.ui.forms.form import Form
@@ -28,7 +28,7 @@ class FormDialog(Dialog[T]):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() is QEvent.Type.LayoutRequest and self.isVisible():
-            for area in self.findChildren(_AsTallAsItsContent):
+            for area in (*self.findChildren(_AsTallAsItsContent), *self.findChildren(QTabWidget)):
                 area.updateGeometry()
             self.fit(only_grow=True)
         return False

@@ -80,7 +80,7 @@ class MessageItems(QTreeWidget):
         return QSize(400, self.header().sizeHint().height() + rows * max(self.sizeHintForRow(0), 30) + 2)
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(400, min(self.sizeHint().height(), 96))
+        return QSize(400, min(self.sizeHint().height(), 132))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy) and self._question:

@@ -4,8 +4,8 @@ import asyncio
 import itertools
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from dsdesk.desk.messages import outcome_text
 from dsdesk.desk.runs import INFERRED_WARNING
@@ -38,17 +38,13 @@ class _Card(QPushButton):
         self.setAutoDefault(False)
         self.setAccessibleName(choice.label)
         self.setAccessibleDescription(choice.consequence)
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Minimum)
-
-    def sizeHint(self) -> QSize:
-        return QSize(400, self._texts.totalHeightForWidth(max(self.width(), 680)))
 
 
 class OperatorDialog(Dialog[None]):
     """It has no default button, so Enter sends nothing, and Esc is Decide later."""
 
     def __init__(self, shell: Shell, message: Message, run: Run) -> None:
-        super().__init__(shell.window, "Operator message", 720)
+        super().__init__(shell.window, "Operator message", 780)
         self.message, self.run = message, run
         self.items = MessageItems()
         self.note = note_box()
@@ -72,6 +68,10 @@ class OperatorDialog(Dialog[None]):
         with desk.feed.listening(lambda changes: refresh() if Topic.MESSAGES in changes else None):
             refresh()
             await super().ask()
+
+    async def put_off_if_open(self) -> None:
+        """After `ask`: however it was closed without a reply, that is Decide later."""
+        desk = self._shell.desk
         message, _run = await desk.messages.get(self.message.id)
         if message.status is MessageStatus.OPEN:
             deferred = await desk.messages.defer(message.id, note=self._typed_note)

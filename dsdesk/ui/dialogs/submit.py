@@ -89,9 +89,7 @@ class SubmitDialog(FormDialog[list[Run]]):
         old, self._base = self.form, Submission(kind, self.form.values)
         self.form = self._form_for(self._base)
         self._body.replaceWidget(old, self.form)
-        old.setEnabled(False)
-        old.hide()
-        old.deleteLater()
+        old.discard()
         editors = [field.editor for field in self.form.fields.values()]
         for first, second in itertools.pairwise(
             [self._chips.findChildren(QPushButton)[-1], *editors, self.note]

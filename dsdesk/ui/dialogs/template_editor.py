@@ -57,7 +57,9 @@ class TemplateEditor(FormDialog[Template]):
             shell, self.scope, inputs_of(draft.kind), draft.defaults, Purpose.TEMPLATE
         )
         dates = label(
-            f"What is left empty is asked at submission. Dates: {', '.join(EXAMPLES)}.", "muted", wrap=True
+            f"What is left empty is asked at submission. A value may hold dates:\n{'   '.join(EXAMPLES[:4])}",
+            "muted",
+            wrap=True,
         )
         sides = row(about, column(self.defaults, dates, None), spacing=2 * MARGIN)
         sides.setStretch(0, 2)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from dsdesk.ui.forms.form import line
 from dsdesk.ui.theme import tool_button
-from dsdesk.ui.widgets import Elided, button, column, holder, row
+from dsdesk.ui.widgets import Aside, button, column, holder, row
 
 
 class PairsEditor(QWidget):
@@ -33,8 +33,7 @@ class PairsEditor(QWidget):
 
     def _add(self, name: str, value: str) -> tuple[QLineEdit, QLineEdit]:
         boxes = line(name, "Name"), line(value, self._blank_means or "Value")
-        shown = Elided(self._preview(value), "muted")
-        shown.setMaximumWidth(120)
+        shown = Aside(self._preview(value))
         remove = tool_button("mdi6.close", "Remove parameter", "Space", lambda: self._remove(boxes, widget))
         layout = row(*boxes, shown, remove, spacing=4)
         layout.setStretch(0, 2)

@@ -20,7 +20,7 @@ from dsdesk.ui.forms.pairs import PairsEditor
 from dsdesk.ui.forms.pickers import ConnectionPicker, NamePicker
 from dsdesk.ui.scope import Scope
 from dsdesk.ui.shell import Shell
-from dsdesk.ui.widgets import Elided
+from dsdesk.ui.widgets import Aside
 
 
 class Purpose(Enum):
@@ -59,6 +59,14 @@ class ParameterForm(Form):
     def values(self) -> dict[str, Any]:
         return {name: read() for name, read in self._readers.items()}
 
+    def discard(self) -> None:
+        for field in self.fields.values():
+            if isinstance(field.editor, NamePicker):
+                field.editor.stop_loading()
+        self.setEnabled(False)
+        self.hide()
+        self.deleteLater()
+
     def focus_first_gap(self) -> bool:
         for _kind, parameter in self._inputs:
             try:
@@ -94,7 +102,7 @@ class ParameterForm(Form):
             read = editor.currentText if isinstance(editor, QComboBox) else editor.text
             changed = editor.textChanged if isinstance(editor, QLineEdit) else editor.editTextChanged
             if blank:
-                shown = Elided(self._preview(value or ""), "muted")
+                shown = Aside(self._preview(value or ""))
                 changed.connect(lambda text: shown.setText(self._preview(text)))
                 beside.append(shown)
         self._readers[parameter.name] = read

@@ -73,11 +73,14 @@ class NamePicker(QComboBox):
         if source == self._source:
             return
         self._source, self._field = source, field
-        if self._loading:
-            self._loading.cancel()
+        self.stop_loading()
         self._fill([], "")
         if source is not None:
             self._loading = self._scope.start(self._load(load))
+
+    def stop_loading(self) -> None:
+        if self._loading:
+            self._loading.cancel()
 
     async def _load(self, load: Callable[[], Awaitable[list[Listed]]]) -> None:
         await asyncio.sleep(_TYPING_PAUSE_SECONDS if self.isVisible() else 0)

@@ -49,7 +49,7 @@ class ConnectionsPage(Page):
         self.facts, self.checks, self.banner = FactList(), CheckList(), Banner()
         self.space = line("", "Space to test (optional)")
         self.space.setAccessibleName("Space to test")
-        self.space.setMaximumWidth(190)
+        self.space.setFixedWidth(180)
         self.space.returnPressed.connect(self._test)
         self._buttons = [
             button("Sign in…", lambda: self._do(self._sign_in), glyph="mdi6.login"),

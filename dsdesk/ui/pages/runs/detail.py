@@ -3,6 +3,7 @@
 import contextlib
 from datetime import datetime
 from functools import partial
+from typing import cast
 
 from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 
@@ -110,18 +111,24 @@ class RunPane(QWidget):
         if before is None or before.kind != run.kind:
             self._choose_tabs(run)
         self._show(run)
-        tab = self._tabs[self.tabs.currentIndex()]
+        tab = self.tab
         mark = (run.id, run.status, run.offers, is_stale(run, self._shell.now))
         if self._loaded.get(tab) != mark:
             self._loaded[tab] = mark
             await tab.load(run)
         await self._attend(run)
 
+    @property
+    def tab(self) -> Tab:
+        return cast(Tab, self.tabs.currentWidget())
+
     def _choose_tabs(self, run: Run) -> None:
         fitting = [tab for tab in self._tabs if tab.made_of in ("", DEFINITIONS[run.kind].made_of)]
-        current = self._tabs[self.tabs.currentIndex()]
-        for place, tab in enumerate(self._tabs):
-            self.tabs.setTabVisible(place, tab in fitting)
+        current = self.tab
+        # Qt leaves a gap where a tab is merely hidden.
+        self.tabs.clear()
+        for tab in fitting:
+            self.tabs.addTab(tab, tab.title)
         self.tabs.setCurrentWidget(current if current in fitting else fitting[0])
 
     def _show(self, run: Run) -> None:
@@ -158,7 +165,7 @@ class RunPane(QWidget):
 
     def _tick(self) -> None:
         if self.run and not self.run.status.is_final and self.isVisible():
-            self._tabs[self.tabs.currentIndex()].tick()
+            self.tab.tick()
             self._refresh()
 
     async def _attend(self, run: Run) -> None:

@@ -42,6 +42,7 @@ class ObjectsTab(Tab):
         self.raw.setAccessibleName("SAP's raw answer")
         self.raw.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.search = search_box("Search the objects")
+        self.search.setMinimumWidth(240)
         self.search.textChanged.connect(self._list)
         self.buttons = {
             key: button(f"{key.partition('-')[0].capitalize()}…", partial(self._act, key)) for key in _APPLIES
@@ -62,6 +63,7 @@ class ObjectsTab(Tab):
             margins=(MARGIN, GAP, MARGIN, 2),
         )
         self.setLayout(column(tools, self._pages, spacing=0))
+        self._update_buttons()
 
     async def load(self, run: Run) -> None:
         detail = await self.shell.desk.runs.detail(run.id)

@@ -1,5 +1,7 @@
 """The tabs below a run that show it as tables and facts. Only the tab in view is loaded."""
 
+from datetime import datetime, tzinfo
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
@@ -13,8 +15,6 @@ from dsdesk.ui.shell import Shell
 from dsdesk.ui.table import Table
 from dsdesk.ui.theme import MARGIN, look_of_state
 from dsdesk.ui.widgets import column, holder, row, scrolled
-
-_TIME_WIDTH = 200
 
 
 class Tab(QWidget):
@@ -45,10 +45,10 @@ class SummaryTab(Tab):
         self._tasks: dict[str, Task] = {}
         columns = (
             *(
-                Column("Task", 240),
+                Column("Task", 210),
                 Column("Status", 140),
-                Column("Start", _TIME_WIDTH),
-                Column("End", _TIME_WIDTH),
+                Column("Start", 164),
+                Column("End", 164),
             ),
             *(Column("Duration", 84, right=True), Column("Log ID", 90), Column("Note")),
         )
@@ -70,12 +70,16 @@ class SummaryTab(Tab):
         return [
             Cell(task.label, colour, depth=min(task.depth, 8)),
             Cell(look=look_of_state(task.state, task.status.replace("_", " ").capitalize())),
-            Cell(full_time(task.start, zone), colour),
-            Cell(full_time(task.end, zone), colour),
+            Cell(_within_the_year(task.start, zone), colour),
+            Cell(_within_the_year(task.end, zone), colour),
             Cell(duration(task.seconds((self.run and self.run.ended_at) or self.shell.now)), colour),
             Cell(task.log_id or "", "muted"),
             Cell(task.note, "muted"),
         ]
+
+
+def _within_the_year(moment: datetime | None, zone: tzinfo) -> str:
+    return f"{moment.astimezone(zone):%d %b %H:%M:%S %Z}" if moment else full_time(None, zone)
 
 
 class ParametersTab(Tab):
@@ -105,7 +109,7 @@ class ActivityTab(Tab):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self._entries: list[Activity] = []
-        columns = (Column("When", _TIME_WIDTH + 12), Column("Who", 120), Column("What"), Column("Note", 260))
+        columns = (Column("When", 216), Column("Who", 120), Column("What"), Column("Note", 260))
         self.table: Table[int] = Table("Activity", columns, self._cells, shell.memory, several=True)
         self.setLayout(column(self.table))
 
