@@ -97,7 +97,9 @@ class Driver:
                     unstored = False
                 waiting = await self._services.database.read(commands.pending_for, self._run_id)
                 command = waiting[0] if waiting and not poll_once else None
-                if command is None and context.run.status.is_final:
+                # An ended run is read when someone wants it, and is not pursued when that fails.
+                to_read = context.run.unread and (not self._failures or context.run.is_news)
+                if command is None and context.run.status.is_final and not to_read:
                     if self._has_news:
                         continue
                     return
@@ -258,7 +260,11 @@ class Driver:
 
     def _note_contact(self, context: Context) -> None:
         last = context.run.checked_at
-        if last and (gap := self._clock.since(last)) > _GAP_WORTH_RECORDING_SECONDS:
+        if (
+            last
+            and not context.run.unread
+            and (gap := self._clock.since(last)) > _GAP_WORTH_RECORDING_SECONDS
+        ):
             context.record(f"Not watched for {wording.duration(gap)} until now")
         self._failures = 0
         context.update(checked_at=self._clock.now(), trouble=None, needs_sign_in=False)
@@ -266,3 +272,5 @@ class Driver:
     def _apply(self, context: Context, outcome: Outcome) -> None:
         if not isinstance(outcome, Wait):
             supervision.finish(context, outcome, self._processes[context.run.kind].first_offers)
+        elif context.run.unread and outcome.seconds is None:
+            supervision.resume_following(context)

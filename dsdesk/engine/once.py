@@ -27,7 +27,7 @@ from dsdesk.model.errors import (
     Unreachable,
 )
 from dsdesk.model.message import Choice, Command, Question
-from dsdesk.model.run import Item, RunStatus
+from dsdesk.model.run import Item, RemoteRun, RunStatus
 
 QUESTION_KEY = "uncertain-start"
 
@@ -90,14 +90,6 @@ class Start(Struct):
     sent_at: datetime | None = None
     setbacks: Setbacks | None = None
     looking_since: datetime | None = None
-
-
-class RemoteRun(Struct, frozen=True):
-    log_id: str
-    status: str
-    start: datetime | None
-    # Another job started it, so it cannot be ours.
-    has_parent: bool
 
 
 class Startable(Protocol):

@@ -11,6 +11,7 @@ from dsdesk.model.connection import Listed
 from dsdesk.model.definition import ProcessDefinition
 from dsdesk.model.errors import Failure
 from dsdesk.model.message import Command
+from dsdesk.model.run import RemoteRun, RunDetail
 
 Params = dict[str, Any]
 S = TypeVar("S", bound=Struct)
@@ -69,3 +70,11 @@ class Process(ABC, Generic[S]):
     @abstractmethod
     async def identify(self, session: Session, space: str, log_id: str) -> Params | None:
         """The parameters that name the job behind a remote log, or None if it is of another kind."""
+
+    @abstractmethod
+    async def history(self, session: Session, space: str, name: str) -> list[RemoteRun]:
+        """A job's runs in the remote system, newest first."""
+
+    def state_after(self, earlier: RunDetail) -> S:
+        """The first state of a run that takes over from one which an operator ended here."""
+        return self.state_type()

@@ -57,6 +57,13 @@ def reopen(context: Context) -> None:
     context.update(checked_at=context.reopened_at, overdue=False)
 
 
+def resume_following(context: Context) -> None:
+    """A run that had ended turns out to be running: someone has retried it in SAP."""
+    reopen(context)
+    context.update(status=RunStatus.RUNNING, failure=None, ended_at=None, unread=False, is_news=False)
+    context.record("Running again in SAP")
+
+
 def finish(context: Context, outcome: Done | Failed | Killed, first_offers: tuple[str, ...]) -> None:
     if isinstance(outcome, Done):
         status, failure = RunStatus.COMPLETED, None
@@ -65,11 +72,17 @@ def finish(context: Context, outcome: Done | Failed | Killed, first_offers: tupl
             RunStatus.ERROR if isinstance(outcome, Failed) else RunStatus.KILLED,
             outcome.failure,
         )
+    was_unread, is_news = context.run.unread, context.run.is_news or not context.run.unread
+    context.update(unread=False, is_news=False)
+    if context.run.restarted_as:
+        _withhold_retry(context)
     if context.run.held:
         context.update(held=False, progress=Progress())
     ended_at = context.run.ended_at or context.clock.now()
     context.update(status=status, failure=failure, ended_at=ended_at, trouble=None, needs_sign_in=False)
     context.question = None
+    if not is_news:
+        return
     context.record(f"{status.capitalize()}: {failure.cause}" if failure else status.capitalize())
     run = context.run
     if isinstance(outcome, Done):
@@ -77,13 +90,17 @@ def finish(context: Context, outcome: Done | Failed | Killed, first_offers: tupl
     elif isinstance(outcome, Failed):
         text = str(outcome.failure)
         # An inferred failure may be a colleague's, and a retried run is in an operator's hands.
-        unattended = not run.inferred and not context.reopened_at
+        unattended = not run.inferred and not context.reopened_at and not was_unread
         if outcome.restartable and unattended and run.restart < run.policy.restarts:
             context.successor = _restart_of(context, first_offers)
-            # A retry beside the restart would load the same data twice.
-            context.update(offers=tuple(key for key in run.offers if key != RETRY))
+            _withhold_retry(context)
             text += f" {context.successor.progress.text}."
         context.alert(AlertKind.ERROR, f"{run.name} ended in error", text)
+
+
+def _withhold_retry(context: Context) -> None:
+    """A retry beside the restart would load the same data twice."""
+    context.update(offers=tuple(key for key in context.run.offers if key != RETRY))
 
 
 def _restart_of(context: Context, offers: tuple[str, ...]) -> Run:

@@ -1,5 +1,6 @@
 """A run, and what is known about it."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from dsdesk.model.errors import Failure, InvalidInput
+from dsdesk.model.usual import Usual, usual_of
 
 MAX_RESTARTS = 100
 
@@ -108,6 +110,27 @@ class Item(Struct, frozen=True, omit_defaults=True):
     last_transfer: datetime | None = None
 
 
+class RemoteRun(Struct, frozen=True, omit_defaults=True):
+    """A row of a job's history in the remote system."""
+
+    log_id: str
+    status: str
+    start: datetime | None
+    # Another job started it.
+    has_parent: bool = False
+    state: State = State.UNKNOWN
+    end: datetime | None = None
+
+    @property
+    def seconds(self) -> float | None:
+        return max(0.0, (self.end - self.start).total_seconds()) if self.start and self.end else None
+
+
+def usual_in(history: Iterable[RemoteRun]) -> Usual | None:
+    completed = (row.seconds for row in history if row.state is State.COMPLETED)
+    return usual_of(seconds for seconds in completed if seconds is not None)
+
+
 class Progress(Struct, frozen=True, omit_defaults=True):
     text: str = ""
     done: int = 0
@@ -172,7 +195,7 @@ class Run(Struct, frozen=True, kw_only=True):
     # The log ID was deduced from the history, because the answer to the start was lost.
     inferred: bool = False
     progress: Progress = Progress()
-    usual_seconds: float | None = None
+    usual: Usual | None = None
     # Something about the remote run that the operator should know.
     notice: str = ""
     # Why the remote system cannot be asked right now.
@@ -193,6 +216,13 @@ class Run(Struct, frozen=True, kw_only=True):
     restart: int = 0
     restarted_as: int | None = None
     overdue: bool = False
+    # A watch found it in SAP's history.
+    elsewhere: bool = False
+    # It has ended, and so far only the history's row about it is known. Its end may still be news.
+    unread: bool = False
+    is_news: bool = False
+    # An operator ended it here while it went on in SAP.
+    left: bool = False
 
     @property
     def remote_id(self) -> str | None:

@@ -1,7 +1,6 @@
 """What running a task chain and running a replication flow have in common."""
 
 import contextlib
-import statistics
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Hashable, Iterator
 from datetime import datetime
@@ -11,8 +10,8 @@ from msgspec import Struct, field
 
 from dsdesk.connectors.client import BeforeSend, Session
 from dsdesk.connectors.datasphere import catalog, refusals
-from dsdesk.connectors.datasphere.api import Datasphere
-from dsdesk.connectors.datasphere.logs import Log, LogHeader
+from dsdesk.connectors.datasphere.api import Datasphere, History
+from dsdesk.connectors.datasphere.logs import Log
 from dsdesk.connectors.datasphere.refusals import AlreadyRunning, Target
 from dsdesk.engine import once
 from dsdesk.engine.context import Context
@@ -21,7 +20,7 @@ from dsdesk.model.connection import Listed
 from dsdesk.model.definition import Kind, Parameter
 from dsdesk.model.errors import Conflict, Failure, InvalidInput, Refused, RemoteError, Uncertain
 from dsdesk.model.message import KILL, STOP_WATCHING, Choice, Command
-from dsdesk.model.run import State
+from dsdesk.model.run import RemoteRun, State, usual_in
 from dsdesk.model.wording import one_line
 
 LEAVE = Choice(
@@ -39,7 +38,6 @@ CONNECTION = Parameter(
 
 # A new log may take a moment to become readable, so one 404 does not mean that it is gone.
 _MISSING_LOG_SECONDS = 120
-_USUAL_FROM_RUNS = range(3, 21)
 
 
 def space_parameter(holds: str) -> Parameter:
@@ -102,13 +100,10 @@ class _Starter:
     def key(self) -> Hashable:
         return self._job.target
 
-    async def history(self) -> tuple[list[once.RemoteRun], datetime | None]:
+    async def history(self) -> tuple[list[RemoteRun], datetime | None]:
         history = await self._job.api.history(self._job.target)
-        self._job.context.update(usual_seconds=_usual_seconds(history.runs))
-        runs = [
-            once.RemoteRun(str(row.log_id), one_line(row.status or ""), row.start, bool(row.parent))
-            for row in history.runs
-        ]
+        runs = _remote_runs(history)
+        self._job.context.update(usual=usual_in(runs))
         return runs, history.now
 
     async def send(self, before_send: BeforeSend) -> str | None:
@@ -126,10 +121,13 @@ class _Starter:
             raise await self._job.already_running(refusal.failure.details) from refusal
 
 
-def _usual_seconds(history: list[LogHeader]) -> float | None:
-    completed = (row for row in history[:200] if row.state is State.COMPLETED)
-    seconds = [(row.end - row.start).total_seconds() for row in completed if row.start and row.end]
-    return statistics.median(seconds[: _USUAL_FROM_RUNS[-1]]) if len(seconds) >= _USUAL_FROM_RUNS[0] else None
+def _remote_runs(history: History) -> list[RemoteRun]:
+    return [
+        RemoteRun(
+            str(row.log_id), one_line(row.status or ""), row.start, bool(row.parent), row.state, row.end
+        )
+        for row in history.runs
+    ]
 
 
 J = TypeVar("J", bound=JobState)
@@ -193,6 +191,7 @@ class DatasphereJob(Process[J]):
         elif key == STOP_WATCHING:
             cause = f"{command.actor} stopped watching. {run.name} was left as it is in SAP."
             outcome = Killed(Failure(cause, attach_to=run.log_id))
+            context.update(left=True)
         elif run.log_id is not None:
             return await self.steer(await self._job(context, params), params, state, command)
         elif command.message_id:
@@ -208,6 +207,9 @@ class DatasphereJob(Process[J]):
 
     async def listed(self, session: Session, listing: str, within: str) -> list[Listed]:
         return await catalog.entries(Datasphere(session), listing, within)
+
+    async def history(self, session: Session, space: str, name: str) -> list[RemoteRun]:
+        return _remote_runs(await Datasphere(session).history(Target(self.application, space, name)))
 
     async def identify(self, session: Session, space: str, log_id: str) -> Params | None:
         log = await Datasphere(session).log(space, log_id)

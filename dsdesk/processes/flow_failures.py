@@ -93,7 +93,7 @@ def question(flow: str, failed: list[Item], status: FlowStatus) -> Question:
                 TERMINATE,
                 "Terminate Replication Flow",
                 f"Stops {everything} and marks the job Error. "
-                "The delta position is lost, so the next run loads everything from scratch.",
+                "The delta position is lost: the next run loads everything.",
                 destructive=True,
                 stops_remote=True,
             ),

@@ -13,7 +13,7 @@ from dsdesk.engine.process import Done, Failed, Killed, Outcome, Params, Wait
 from dsdesk.model.definition import Parameter, ProcessDefinition
 from dsdesk.model.errors import Conflict, Failure, Refused, RemoteError
 from dsdesk.model.message import KILL, STOP_WATCHING, Choice, Command
-from dsdesk.model.run import Progress, RunStatus, State
+from dsdesk.model.run import Progress, RunDetail, RunStatus, State
 from dsdesk.model.wording import counted, some_of
 from dsdesk.processes import flow_control, flow_failures, log_text
 from dsdesk.processes.datasphere_job import (
@@ -81,6 +81,11 @@ class RunReplicationFlow(DatasphereJob[FlowState]):
 
     async def post_start(self, job: Job, params: Params, before_send: BeforeSend) -> str | None:
         return await job.api.start_flow(job.target, before_send)
+
+    def state_after(self, earlier: RunDetail) -> FlowState:
+        # The operator has answered for these, so they are not asked about again.
+        failed = [item.name for item in earlier.objects if item.state is State.FAILED]
+        return FlowState(failures=Failures(held_back=failed))
 
     async def follow(self, job: Job, params: Params, state: FlowState, log: Log) -> Outcome:
         context = job.context
@@ -226,7 +231,7 @@ async def _finish_untouched(job: Job, state: FlowState, command: Command) -> Out
         async with asyncio.timeout(_LAST_LOOK_SECONDS):
             await _read(job, await job.log())
     failed = some_of(_failed_names(context)) or "replications"
-    context.update(offers=(), notice="")
+    context.update(offers=(), notice="", left=True)
     if command.choice.key == COMPLETE:
         add_notice(
             context, f"{command.actor} completed the job after {failed} failed. The flow was left as it is."

@@ -33,6 +33,8 @@ class Topic(StrEnum):
     SETTINGS = "settings"
     ALERTS = "alerts"
     STANDINGS = "standings"
+    WATCHES = "watches"
+    MAINTENANCE = "maintenance"
     # A second launch asks the open window to come forward.
     RAISE_WINDOW = "raise-window"
 

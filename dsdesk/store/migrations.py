@@ -114,6 +114,27 @@ MIGRATIONS = (
         PRIMARY KEY (alert_id, channel_id)
     );
 
+    CREATE TABLE watches (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        connection_id TEXT NOT NULL REFERENCES connections,
+        kind TEXT NOT NULL,
+        space TEXT NOT NULL,
+        name TEXT NOT NULL,
+        body TEXT NOT NULL,
+        UNIQUE (connection_id, kind, space, name)
+    );
+    CREATE TABLE maintenance_sets (folded_name TEXT PRIMARY KEY, body TEXT NOT NULL);
+    -- What has been read from SAP about a job's earlier runs, to tell what is usual.
+    CREATE TABLE past_runs (
+        connection_id TEXT NOT NULL REFERENCES connections,
+        kind TEXT NOT NULL,
+        space TEXT NOT NULL,
+        name TEXT NOT NULL,
+        log_id TEXT NOT NULL,
+        body TEXT NOT NULL,
+        PRIMARY KEY (connection_id, kind, space, name, log_id)
+    );
+
     -- Only the newest event about each thing is kept, since a follower rereads the thing anyway.
     CREATE TABLE events (
         sequence INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -5,7 +5,7 @@ import itertools
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from dsdesk.desk.messages import outcome_text
 from dsdesk.desk.runs import INFERRED_WARNING
@@ -36,6 +36,7 @@ class _Card(QPushButton):
         self.setLayout(self._texts)
         self.setProperty("role", "card")
         self.setAutoDefault(False)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
         self.setAccessibleName(choice.label)
         self.setAccessibleDescription(choice.consequence)
 

@@ -129,7 +129,7 @@ class RunList(Table[int]):
             _progress_cell(run, now),
             Cell(short_time(run.started_at or run.submitted_at, zone, now)),
             Cell(duration(run.seconds(now)), "warning" if run.overdue else "text"),
-            Cell(duration(run.usual_seconds), "muted"),
+            Cell(duration(run.usual.seconds if run.usual else None), "muted"),
         ]
 
 
