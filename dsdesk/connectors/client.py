@@ -30,7 +30,7 @@ class Session:
         self.reach = Reach.UNTRIED
         # What a connector has found out about this system, such as which route answers.
         self.learned: dict[str, str] = {}
-        self._budget = budget or Budget(connection.requests_per_minute)
+        self.budget = budget or Budget(connection.requests_per_minute)
         # httpx's own queue for the pool takes time that grows with its square.
         self._slots = asyncio.Semaphore(POOL_SIZE)
 
@@ -38,7 +38,7 @@ class Session:
         self, method: str, url: str, before_send: BeforeSend | None = None, **options: Any
     ) -> Answer:
         """`before_send` runs once all the waiting is over, to record that the request is about to leave."""
-        await self._budget.spend()
+        await self.budget.spend()
         try:
             async with self._slots:
                 await self.oauth.access_token()
@@ -57,7 +57,7 @@ class Session:
         self.reach = Reach.ONLINE
         if answer.status == 429:
             seconds = _retry_after(answer)
-            self._budget.pause(seconds)
+            self.budget.pause(seconds)
             cause = f"{network.host_of(url)} is limiting requests, and asks to wait {seconds:.0f} s."
             raise Throttled(
                 cause, "If this recurs, lower the connection's requests a minute.", answer.details

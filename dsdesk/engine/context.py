@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from datetime import datetime
+from enum import Enum, auto
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -18,6 +19,18 @@ from dsdesk.model.message import Command, Question
 from dsdesk.model.run import Activity, Run, RunDetail, RunStatus
 from dsdesk.store import alerts, commands, connections, listing, messages, runs
 from dsdesk.store.database import Database, Transaction, encode
+
+# A poll that finds nothing new is stored only when the stored time of the last answer is this old.
+_CHECKED_SECONDS = 30
+
+
+class Look(Enum):
+    """The least that a step must read. One that finds a change reads everything."""
+
+    STATUS = auto()
+    # What moves while the status stays the same, such as tasks and objects.
+    PROGRESS = auto()
+    FULL = auto()
 
 
 class Services:
@@ -48,7 +61,9 @@ class Context:
         # Clear while a request that changes something is in flight, and must not be abandoned.
         self.interruptible = asyncio.Event()
         self.interruptible.set()
+        self.look = Look.FULL
         self._services = services
+        self._stored_run, self._stored_state, self._stored_question = run, encode(state), question
         self._stored_detail = detail
         self._log_sections: dict[str, str] = {}
         self._activity: list[Activity] = []
@@ -135,6 +150,19 @@ class Context:
         finally:
             self.interruptible.set()
 
+    @property
+    def is_worth_storing(self) -> bool:
+        """False while all that is new is a slightly later `checked_at`."""
+        checked_at = self._stored_run.checked_at
+        return bool(
+            checked_at is None
+            or abs(self.clock.since(checked_at)) >= _CHECKED_SECONDS
+            or structs.replace(self.run, checked_at=checked_at) != self._stored_run
+            or (encode(self.state), self.question) != (self._stored_state, self._stored_question)
+            or self.detail != self._stored_detail
+            or any((self._log_sections, self._activity, self._alerts, self._settled, self.successor))
+        )
+
     async def commit(self) -> None:
         run, state, detail, question = self.run, encode(self.state), self.detail, self.question
         sections, activity, settled = dict(self._log_sections), list(self._activity), self._settled
@@ -170,6 +198,7 @@ class Context:
         reach(FaultPoint.AFTER_COMMIT)
         self._stored_detail, self._log_sections, self._activity, self._settled = detail, {}, [], None
         self.successor, self._alerts = None, []
+        self._stored_run, self._stored_state, self._stored_question = run, state, question
 
 
 def _insert_restart(db: Transaction, failed: Run, restart: Run) -> int:

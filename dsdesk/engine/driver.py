@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
-from dsdesk.connectors.budget import Urgency, urgency
+from dsdesk.connectors.budget import Budget, Urgency, urgency
 from dsdesk.engine import pacing, supervision
-from dsdesk.engine.context import Context, Services
+from dsdesk.engine.context import Context, Look, Services
 from dsdesk.engine.fault_points import FaultPoint, reach
 from dsdesk.engine.process import Outcome, Process, Wait
 from dsdesk.model import wording
@@ -58,7 +58,9 @@ class Driver:
         self._stopping = False
         self._has_news = False
         self._interrupted = asyncio.Event()
-        self._attended_until = self._disturbed_at = self._clock.now()
+        self._attended_until = self._clock.now()
+        # The next step goes on with work that has begun, so it does not compete with the polls.
+        self._is_midway = False
         self._failures = 0
         self._command_failing_since: datetime | None = None
 
@@ -84,6 +86,8 @@ class Driver:
     async def drive(self, *, poll_once: bool = False) -> None:
         """Until the run has ended and no command waits. `poll_once` only looks, and carries nothing out."""
         context: Context | None = None
+        pace: pacing.Pace | None = None
+        self._is_midway = poll_once
         unstored = False
         while not self._stopping:
             self._woken.clear()
@@ -91,6 +95,7 @@ class Driver:
             self._has_news = False
             try:
                 context = context or await self._services.database.read(self._load)
+                pace = pace or pacing.Pace(context, self._processes[context.run.kind].progress_seconds)
                 if unstored:
                     # Commands are checked against the profile, so it must first hold all that is known.
                     await self._commit(context)
@@ -103,9 +108,14 @@ class Driver:
                     if self._has_news:
                         continue
                     return
-                delay = await (self._carry_out(context, command) if command else self._step(context))
+                delay = await (
+                    self._carry_out(context, pace, command) if command else self._poll(context, pace)
+                )
+                if delay is None:
+                    continue
                 supervision.check_overdue(context)
-                await self._commit(context)
+                if context.look is not Look.STATUS or context.is_worth_storing:
+                    await self._commit(context)
             except ProfileError as error:
                 self._on_profile_error(error)
                 delay, unstored = pacing.retry_delay(3), True
@@ -139,13 +149,41 @@ class Driver:
                 self._on_profile_error(None)
                 return
 
-    async def _step(self, context: Context) -> float:
+    @property
+    def _is_on_screen(self) -> bool:
+        return self._clock.since(self._attended_until) < 0
+
+    async def _poll(self, context: Context, pace: pacing.Pace) -> float | None:
+        """The time to rest afterwards, or None if the wait for a turn was cut short."""
         if (delay := await supervision.hold_back(context)) is not None:
             return delay
+        patience = pace.until_redraw() if self._is_on_screen else None
+        if context.run.log_id is None or patience == 0:
+            return await self._step(context, pace, Look.FULL, Urgency.ON_SCREEN)
+        if self._is_midway or context.run.status.is_final:
+            return await self._step(context, pace, Look.FULL, Urgency.BACKGROUND)
+        budget = (await context.session()).budget
+        if not await self._has_turn(budget, pace, patience):
+            return None
+        with budget.prepaid():
+            return await self._step(context, pace, pace.look(), Urgency.FOLLOW_UP)
+
+    async def _has_turn(self, budget: Budget, pace: pacing.Pace, patience: float | None) -> bool:
+        turn = budget.queue_poll(pace.worth)
+        if turn.done():
+            return True
+        woken: asyncio.Future[Any] = asyncio.create_task(self._woken.wait())
+        try:
+            await asyncio.wait([turn, woken], timeout=patience, return_when=asyncio.FIRST_COMPLETED)
+            return not woken.done() and turn.done()
+        finally:
+            turn.cancel()
+            woken.cancel()
+
+    async def _step(self, context: Context, pace: pacing.Pace, look: Look, level: Urgency) -> float:
         reach(FaultPoint.BEFORE_STEP)
-        run = context.run
-        on_screen = self._clock.since(self._attended_until) < 0
-        level = Urgency.ON_SCREEN if on_screen or run.log_id is None else Urgency.BACKGROUND
+        run, context.look = context.run, look
+        pace.note_poll()
         try:
             step = self._processes[run.kind].step(context, run.params, context.state)
             outcome = await self._attempt(context, step, level, self._is_wanted_elsewhere)
@@ -164,11 +202,11 @@ class Driver:
         self._apply(context, outcome)
         if not isinstance(outcome, Wait):
             return 0
-        if outcome.seconds is not None:
-            return outcome.seconds
-        return pacing.poll_delay(self._clock.since(self._disturbed_at), on_screen=on_screen)
+        self._is_midway = outcome.seconds is not None
+        pace.note_answer(context.look, is_complete=not self._is_midway)
+        return pace.rest(on_screen=self._is_on_screen) if outcome.seconds is None else outcome.seconds
 
-    async def _carry_out(self, context: Context, command: Command) -> float:
+    async def _carry_out(self, context: Context, pace: pacing.Pace, command: Command) -> float:
         run = context.run
         try:
             await self._check_applies(context, command)
@@ -187,7 +225,8 @@ class Driver:
             if run.status.is_final and not context.run.status.is_final:
                 supervision.reopen(context)
             self._apply(context, outcome)
-        self._command_failing_since, self._disturbed_at = None, self._clock.now()
+        self._command_failing_since, self._is_midway = None, True
+        pace.note_command()
         return 0
 
     async def _check_applies(self, context: Context, command: Command) -> None:

@@ -51,10 +51,12 @@ class Process(ABC, Generic[S]):
     state_type: type[S]
     # The actions that apply before the first step.
     first_offers: tuple[str, ...]
+    # How old the progress of a run that is not on screen may get before a poll reads it again.
+    progress_seconds: float = 60
 
     @abstractmethod
     async def step(self, context: Context, params: Params, state: S) -> Outcome:
-        """Move the run forward."""
+        """Move the run forward, reading at least what `context.look` asks for."""
 
     @abstractmethod
     async def act(self, context: Context, params: Params, state: S, command: Command) -> Outcome:

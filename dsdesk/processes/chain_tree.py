@@ -74,7 +74,7 @@ class TreeReader:
         tasks = await self._branch(self._children(root, log))
         await self._fetch_leaves()
         tasks = [structs.replace(t, note=self._notes[t.key]) if t.key in self._notes else t for t in tasks]
-        self._context.update_detail(tasks=_with_attempts(tasks))
+        self._context.update_detail(tasks=with_attempts(tasks))
         self._state.read |= self._read
         return self._pause
 
@@ -86,31 +86,15 @@ class TreeReader:
         return [task for child in children for task in (child.task, *below.get(child.task.key, ()))]
 
     def _children(self, parent: _Child, log: Log) -> list[_Child]:
-        return [self._child(parent, log, header, n) for n, header in enumerate(_in_order(log.children or []))]
+        return [self._child(parent, log, header, n) for n, header in enumerate(in_order(log.children or []))]
 
     def _child(self, parent: _Child, log: Log, header: LogHeader, position: int) -> _Child:
-        above, name = parent.task, one_line(header.object_id or f"Node {header.node_id}")
-        key = f"{above.key}/{header.log_id:012}" if header.log_id else f"{above.key}/node {position}"
-        is_group = header.application_id == CHAINS
-        earlier = self._earlier.get(key)
-        task = Task(
-            key=key,
-            name=name,
-            state=header.state,
-            status=one_line(header.status or "", 60),
-            node=key if header.node_id is None else f"{above.node}/{header.node_id}:{name}",
-            parent=None if above.key == ROOT else above.key,
-            depth=above.depth + 1,
-            kind=one_line(header.application_id or "", 60).replace("_", " ").capitalize().removesuffix("s"),
-            is_group=is_group,
-            start=header.start,
-            end=header.end,
-            log_id=str(header.log_id) if header.log_id else None,
-            note=earlier.note if earlier else "",
-        )
-        space = header.space_id or (is_group and log.space_of(name)) or parent.space
+        task = task_of(parent.task, header, position)
+        if earlier := self._earlier.get(task.key):
+            task = structs.replace(task, note=earlier.note)
+        space = header.space_id or (task.is_group and log.space_of(task.name)) or parent.space
         if space != parent.space:
-            self._state.spaces[key] = space
+            self._state.spaces[task.key] = space
         return self._below(parent, task)
 
     def _below(self, parent: _Child, task: Task) -> _Child:
@@ -189,7 +173,27 @@ async def _all(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     return [task.result() for task in tasks]
 
 
-def _in_order(children: list[LogHeader]) -> list[LogHeader]:
+def task_of(above: Task, header: LogHeader, position: int) -> Task:
+    name = one_line(header.object_id or f"Node {header.node_id}")
+    key = f"{above.key}/{header.log_id:012}" if header.log_id else f"{above.key}/node {position}"
+    is_group = header.application_id == CHAINS
+    return Task(
+        key=key,
+        name=name,
+        state=header.state,
+        status=one_line(header.status or "", 60),
+        node=key if header.node_id is None else f"{above.node}/{header.node_id}:{name}",
+        parent=None if above.key == ROOT else above.key,
+        depth=above.depth + 1,
+        kind=one_line(header.application_id or "", 60).replace("_", " ").capitalize().removesuffix("s"),
+        is_group=is_group,
+        start=header.start,
+        end=header.end,
+        log_id=str(header.log_id) if header.log_id else None,
+    )
+
+
+def in_order(children: list[LogHeader]) -> list[LogHeader]:
     """In the order that they started, a task's attempts together, and tasks that never ran last."""
     started = sorted({child.log_id: child for child in children if child.log_id}.items())
     first: dict[object, int] = {}
@@ -199,7 +203,7 @@ def _in_order(children: list[LogHeader]) -> list[LogHeader]:
     return [child for _, child in started] + [c for c in children if not c.log_id and c.node_id not in first]
 
 
-def _with_attempts(tasks: list[Task]) -> tuple[Task, ...]:
+def with_attempts(tasks: list[Task]) -> tuple[Task, ...]:
     """Number the attempts across the whole tree, since a retry resumes inside nested chains."""
     last = {task.node: task.key for task in tasks}
     attempts: Counter[str] = Counter()

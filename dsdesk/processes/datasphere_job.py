@@ -14,7 +14,7 @@ from dsdesk.connectors.datasphere.api import Datasphere, History
 from dsdesk.connectors.datasphere.logs import Log
 from dsdesk.connectors.datasphere.refusals import AlreadyRunning, Target
 from dsdesk.engine import once
-from dsdesk.engine.context import Context
+from dsdesk.engine.context import Context, Look
 from dsdesk.engine.process import Failed, Killed, Outcome, Params, Process, Wait
 from dsdesk.model.connection import Listed
 from dsdesk.model.definition import Kind, Parameter
@@ -69,6 +69,8 @@ class JobState(Struct):
     # The key of the choice by which an operator asked SAP to end the job.
     ending: str = ""
     log_missing_since: datetime | None = None
+    # The status of the live log at the last poll, if that poll left nothing unread.
+    seen: str | None = None
 
 
 class Job:
@@ -149,6 +151,10 @@ class DatasphereJob(Process[J]):
     async def steer(self, job: Job, params: Params, state: J, command: Command) -> Outcome:
         """Carry out a command on a job that has started."""
 
+    async def has_only_progressed(self, job: Job, state: J) -> bool:
+        """Report progress without reading the log. False if the log must be read."""
+        return False
+
     async def step(self, context: Context, params: Params, state: J) -> Outcome:
         job = await self._job(context, params)
         if context.run.log_id is None:
@@ -157,6 +163,25 @@ class DatasphereJob(Process[J]):
                 context.update(offers=())
             if outcome:
                 return outcome
+        seen, state.seen = state.seen, None
+        if seen and await self._is_unchanged(job, state, seen):
+            state.seen = seen
+            return Wait()
+        context.look = Look.FULL
+        return await self._read(job, params, state)
+
+    async def _is_unchanged(self, job: Job, state: J, seen: str) -> bool:
+        context = job.context
+        # The full read knows what a refusal means.
+        with contextlib.suppress(Refused):
+            if context.look is Look.STATUS:
+                return await job.api.log_status(job.target.space, context.run.log_id or "") == seen
+            if context.look is Look.PROGRESS:
+                return await self.has_only_progressed(job, state)
+        return False
+
+    async def _read(self, job: Job, params: Params, state: J) -> Outcome:
+        context = job.context
         try:
             log = await job.log()
         except Refused as refusal:
@@ -181,6 +206,7 @@ class DatasphereJob(Process[J]):
                 context,
                 f"SAP reports the status {one_line(log.status or '', 60)}, which dsdesk does not know.",
             )
+        state.seen = None if log.state.is_final else log.status
         return outcome
 
     async def act(self, context: Context, params: Params, state: J, command: Command) -> Outcome:

@@ -2,8 +2,9 @@
 
 import asyncio
 import contextlib
+import hashlib
 
-from msgspec import field
+from msgspec import field, json, structs
 
 from dsdesk.connectors.client import BeforeSend
 from dsdesk.connectors.datasphere.flow_status import FlowStatus
@@ -72,12 +73,16 @@ DEFINITION = ProcessDefinition(
 
 class FlowState(JobState):
     failures: Failures = field(default_factory=Failures)
+    # Of the status that was last read together with the log, if it was readable.
+    digest: str = ""
 
 
 class RunReplicationFlow(DatasphereJob[FlowState]):
     definition = DEFINITION
     state_type = FlowState
     application = FLOWS
+    # An object fails without a change in the run's status.
+    progress_seconds = 30
 
     async def post_start(self, job: Job, params: Params, before_send: BeforeSend) -> str | None:
         return await job.api.start_flow(job.target, before_send)
@@ -86,6 +91,20 @@ class RunReplicationFlow(DatasphereJob[FlowState]):
         # The operator has answered for these, so they are not asked about again.
         failed = [item.name for item in earlier.objects if item.state is State.FAILED]
         return FlowState(failures=Failures(held_back=failed))
+
+    async def has_only_progressed(self, job: Job, state: FlowState) -> bool:
+        if not state.digest or state.ending or state.failures.restarted:
+            return False
+        status, raw = await job.api.flow_status(job.target)
+        if _digest(status) != state.digest:
+            return False
+        transfers = {item.name: item.last_transfer for item in status.objects}
+        objects = (
+            structs.replace(item, last_transfer=transfers.get(item.name))
+            for item in job.context.detail.objects
+        )
+        job.context.update_detail(objects=tuple(objects), raw=raw)
+        return True
 
     async def follow(self, job: Job, params: Params, state: FlowState, log: Log) -> Outcome:
         context = job.context
@@ -148,6 +167,12 @@ async def _read(job: Job, log: Log) -> FlowStatus:
     return status
 
 
+def _digest(status: FlowStatus) -> str:
+    """Equal for two answers that differ only in their transfer times."""
+    objects = tuple(structs.replace(item, last_transfer=None) for item in status.objects)
+    return hashlib.sha256(json.encode(structs.replace(status, objects=objects))).hexdigest()
+
+
 def _write_log(job: Job, log: Log) -> None:
     job.context.write_log(_SECTION, log_text.section(job.target.name, log, job.context.run.log_id))
     job.context.update_detail(failed_section=_SECTION if log.errors else None)
@@ -156,6 +181,7 @@ def _write_log(job: Job, log: Log) -> None:
 async def _look(job: Job, state: FlowState, log: Log) -> FlowStatus:
     context = job.context
     status = await _read(job, log)
+    state.digest = _digest(status) if status.is_readable else ""
     if not status.is_readable:
         which = "some objects" if status.having(*set(State) - {State.UNKNOWN}) else "the objects"
         add_notice(

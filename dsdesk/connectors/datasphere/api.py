@@ -81,7 +81,14 @@ class Datasphere:
         return History(sorted(runs, key=lambda row: -(row.log_id or 0)), answer.date, cancels)
 
     async def log(self, space: str, log_id: int | str, *, extended: bool = False) -> Log:
-        accept = _LOG_TYPE + ("details.extended+json" if extended else "details+json")
+        return await self._log(space, log_id, "details.extended" if extended else "details")
+
+    async def log_status(self, space: str, log_id: int | str) -> str | None:
+        """The small answer, without tasks or messages."""
+        return (await self._log(space, log_id, "status.object")).status
+
+    async def _log(self, space: str, log_id: int | str, shape: str) -> Log:
+        accept = f"{_LOG_TYPE}{shape}+json"
         route = PUBLISHED + path("tasks", "logs", space, log_id)
         answer = await self.get(route, f"read log {log_id}", space, headers={"Accept": accept})
         log = await answer.parsed(Log)
