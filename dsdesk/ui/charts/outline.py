@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, tzinfo
+from itertools import pairwise
 
 from dsdesk.model.run import Task
-from dsdesk.ui.charts.ticks import Span
+from dsdesk.model.timings import Explanation, Span
 
 # Beyond these, some platforms cannot turn a timestamp into a date.
 EARLIEST = datetime(1970, 1, 3, tzinfo=UTC).timestamp()
@@ -15,6 +16,10 @@ class Outline:
     def __init__(self) -> None:
         self.tasks: Sequence[Task] = ()
         self.rows: list[Task] = []
+        self.told = Explanation()
+        self.on_path: set[str] = set()
+        # Pairs of rows that follow each other on the deciding path.
+        self.links: list[tuple[int, int]] = []
         self.collapsed: set[str] = set()
         self.selected_key: str | None = None
         self.zone: tzinfo = UTC
@@ -26,7 +31,17 @@ class Outline:
         self._has_open_bar = False
         self._row_of: dict[str | None, int] = {}
 
-    def update(self, tasks: Sequence[Task], *, live: bool, zone: tzinfo, as_of: datetime | None) -> None:
+    def update(
+        self,
+        tasks: Sequence[Task],
+        *,
+        live: bool,
+        zone: tzinfo,
+        as_of: datetime | None,
+        told: Explanation | None = None,
+    ) -> None:
+        self.told = told or Explanation()
+        self.on_path = set(self.told.path)
         self.tasks, self.live, self.zone, self._as_of = tasks, live, zone, as_of
         starts = [task.start for task in tasks if task.start]
         self._first = min(starts, default=None)
@@ -47,12 +62,21 @@ class Outline:
 
     @property
     def span(self) -> Span | None:
-        """The time that the bars cover, or None while no task has started."""
-        if self._first is None or self._last is None:
+        """The time that the bars cover, or None while there is none."""
+        first = self._first or (self.running_until if self.told.expected else None)
+        if first is None:
             return None
-        last = max(self._last, self.running_until) if self.live or self._has_open_bar else self._last
-        start, end = (min(max(edge.timestamp(), EARLIEST), LATEST) for edge in (self._first, last))
+        last = max(self._last or first, self.told.end or first)
+        if self.live or self._has_open_bar:
+            last = max(last, self.running_until)
+        start, end = (min(max(edge.timestamp(), EARLIEST), LATEST) for edge in (first, last))
         return start, end
+
+    def span_of(self, task: Task) -> Span | None:
+        if task.start is None:
+            return self.told.expected.get(task.key)
+        start = task.start.timestamp()
+        return start, start + (task.seconds(self.running_until) or 0)
 
     def row_of(self, key: str | None) -> int | None:
         return self._row_of.get(key)
@@ -75,3 +99,7 @@ class Outline:
             else:
                 self.rows.append(task)
         self._row_of = {task.key: row for row, task in enumerate(self.rows)}
+        path = [self._row_of[key] for key in self.told.path if key in self._row_of]
+        # An open chain leaves the path to its tasks.
+        opened = {self.rows[row].parent for row in path}
+        self.links = list(pairwise(row for row in path if self.rows[row].key not in opened))

@@ -5,9 +5,10 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QFontMetricsF, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
+from dsdesk.model.timings import Span
 from dsdesk.ui.charts.outline import EARLIEST, LATEST, Outline
 from dsdesk.ui.charts.rows import TaskRows
-from dsdesk.ui.charts.ticks import Span, time_ticks
+from dsdesk.ui.charts.ticks import time_ticks
 from dsdesk.ui.theme import GAP, colours, scaled_font
 
 AXIS_HEIGHT = 32

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
+from dsdesk.model.timings import Span
+
 _MINUTE, _HOUR, _DAY, _YEAR = 60, 3600, 86400, 365 * 86400
 _STEPS = (
     *(1, 2, 5, 10, 15, 30),
@@ -11,9 +13,6 @@ _STEPS = (
     *(count * _HOUR for count in (1, 2, 3, 6, 12)),
     *(count * _DAY for count in (1, 2, 7, 14, 30, 90)),
 )
-
-# From and to, in seconds since the epoch. A clock change moves the labels and never the bars.
-Span = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -27,8 +26,7 @@ def time_ticks(view: Span, whole: Span, zone: tzinfo, most: float) -> list[Tick]
 
     Labels gain the date or the zone's abbreviation where it changes within the view or the whole chart.
     """
-    least_step = (view[1] - view[0]) / max(most, 1)
-    step = next((step for step in _STEPS if step >= least_step), math.ceil(least_step / _YEAR) * _YEAR)
+    step = round_step((view[1] - view[0]) / max(most, 1))
     edges = [datetime.fromtimestamp(edge, zone) for edge in (*view, *whole)]
     spans_days = len({edge.date() for edge in edges}) > 1
     clock = "%H:%M:%S" if step < _MINUTE else "%H:%M"
@@ -46,6 +44,10 @@ def time_ticks(view: Span, whole: Span, zone: tzinfo, most: float) -> list[Tick]
         ticks.append(Tick(at, local.strftime(pattern)))
         day_before = local.date()
     return ticks
+
+
+def round_step(least: float) -> int:
+    return next((step for step in _STEPS if step >= least), math.ceil(least / _YEAR) * _YEAR)
 
 
 def _round_moments(view: Span, step: int, zone: tzinfo) -> list[int]:

@@ -8,7 +8,9 @@ from PySide6.QtGui import QFocusEvent, QHelpEvent, QImage, QKeyEvent, QMouseEven
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QScrollBar, QToolTip, QWidget
 
 from dsdesk.model.run import Task
+from dsdesk.model.timings import Explanation
 from dsdesk.ui.charts.captions import spoken, tooltip
+from dsdesk.ui.charts.legend import LEGEND_HEIGHT, Legend
 from dsdesk.ui.charts.outline import Outline
 from dsdesk.ui.charts.picture import picture
 from dsdesk.ui.charts.plot import AXIS_HEIGHT, TimePlot
@@ -28,12 +30,14 @@ class Timeline(QWidget):
         self.outline = Outline()
         self.plot = TimePlot(self.outline, self)
         self.scroll_bar = QScrollBar(Qt.Orientation.Vertical, self)
+        self.legend = Legend(self)
+        self._legend_height = 0
         self._run_id: int | None = None
         self._dragged_from: QPointF | None = None
         self._is_panning = False
         self.setAccessibleName("Timeline of tasks")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setMinimumSize(360, HEADROOM + ROW_HEIGHT + AXIS_HEIGHT)
+        self.setMinimumSize(360, HEADROOM + ROW_HEIGHT + AXIS_HEIGHT + LEGEND_HEIGHT)
 
         # The plot only draws. Input arrives here, in the same coordinates.
         self.plot.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
@@ -54,7 +58,14 @@ class Timeline(QWidget):
         self._arrange()
 
     def show_tasks(
-        self, tasks: Sequence[Task], *, run_id: int, live: bool, zone: tzinfo, as_of: datetime | None = None
+        self,
+        tasks: Sequence[Task],
+        *,
+        run_id: int,
+        live: bool,
+        zone: tzinfo,
+        as_of: datetime | None = None,
+        told: Explanation | None = None,
     ) -> None:
         """A new `run_id` resets the view. The same one keeps zoom, scroll, selection and collapsed groups."""
         top_row, into_row = divmod(self.scroll_bar.value(), ROW_HEIGHT)
@@ -64,7 +75,9 @@ class Timeline(QWidget):
             self.outline.reset()
             self.plot.is_fitted = True
             top_row, into_row, top_key = 0, 0, None
-        self.outline.update(tasks, live=live, zone=zone, as_of=as_of)
+        self.outline.update(tasks, live=live, zone=zone, as_of=as_of, told=told)
+        self.legend.describe(self.outline.told)
+        self._legend_height = LEGEND_HEIGHT if told else 0
         self.plot.rows.measure()
         self._arrange()
         # Rows that appear above, such as a second attempt, must not push away what is being read.
@@ -82,7 +95,11 @@ class Timeline(QWidget):
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() is QEvent.Type.ToolTip:
             task = self.plot.rows.task_at(QPointF(event.pos()))
-            text = tooltip(task, self.outline.running_until, self.outline.zone) if task else ""
+            text = (
+                tooltip(task, self.outline.running_until, self.outline.zone, self.outline.told)
+                if task
+                else ""
+            )
             QToolTip.showText(event.globalPos(), text, self)
             return True
         return super().event(event)
@@ -127,7 +144,7 @@ class Timeline(QWidget):
         if task is None or self.plot.rows.is_on_triangle(task, event.position()):
             self.mousePressEvent(event)
         elif event.button() is Qt.MouseButton.LeftButton:
-            self.task_activated.emit(task.key)
+            self._activate(task)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._dragged_from is None:
@@ -168,16 +185,19 @@ class Timeline(QWidget):
         actions.get(event.key(), event.ignore)()
 
     def _arrange(self) -> None:
-        bar_width, rows_height = self.scroll_bar.sizeHint().width(), self.height() - AXIS_HEIGHT - HEADROOM
+        height = self.height() - self._legend_height
+        bar_width, rows_height = self.scroll_bar.sizeHint().width(), height - AXIS_HEIGHT - HEADROOM
         self.scroll_bar.setGeometry(self.width() - bar_width, HEADROOM, bar_width, rows_height)
         self.scroll_bar.setRange(0, max(0, len(self.outline.rows) * ROW_HEIGHT - rows_height))
         self.scroll_bar.setPageStep(rows_height)
         self.scroll_bar.setVisible(self.scroll_bar.maximum() > 0)
-        self._tools.setGeometry(0, self.height() - AXIS_HEIGHT, self._tools.sizeHint().width(), AXIS_HEIGHT)
+        self._tools.setGeometry(0, height - AXIS_HEIGHT, self._tools.sizeHint().width(), AXIS_HEIGHT)
         self._tools.setVisible(self.outline.span is not None)
         self._fit_button.setEnabled(not self.plot.is_fitted)
-        self.plot.resize(self.width() - bar_width, self.height())
+        self.plot.resize(self.width() - bar_width, height)
         self.plot.redraw()
+        self.legend.indent = self.plot.rows.bar_area.left() + GAP
+        self.legend.setGeometry(0, height, self.width(), self._legend_height)
 
     def _zoom(self, factor: float, x: float | None = None) -> None:
         self.plot.zoom(factor, x)
@@ -211,7 +231,7 @@ class Timeline(QWidget):
 
     def _describe_selection(self) -> None:
         task = self.outline.selected
-        text = spoken(task, self.outline.running_until, self.outline.zone) if task else ""
+        text = spoken(task, self.outline.running_until, self.outline.zone, self.outline.told) if task else ""
         self.setAccessibleDescription(text)
 
     def _step_selection(self, rows: int) -> None:
@@ -249,4 +269,8 @@ class Timeline(QWidget):
 
     def _activate_selection(self) -> None:
         if task := self.outline.selected:
+            self._activate(task)
+
+    def _activate(self, task: Task) -> None:
+        if task.key not in self.outline.told.expected:
             self.task_activated.emit(task.key)
