@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from dsdesk.model.run import Task
+    from dsdesk.model.timings import Explanation
 
 
 class _LazyWindow:
@@ -17,10 +18,12 @@ class _LazyWindow:
 
         return run(demo=demo)
 
-    def timeline_png(self, tasks: "Sequence[Task]", zone: tzinfo, now: datetime) -> bytes:
+    def timeline_png(
+        self, tasks: "Sequence[Task]", zone: tzinfo, now: datetime, told: "Explanation | None"
+    ) -> bytes:
         from dsdesk.ui.snapshot import timeline_without_a_window
 
-        return timeline_without_a_window(tasks, zone, now)
+        return timeline_without_a_window(tasks, zone, now, told)
 
 
 def main() -> None:

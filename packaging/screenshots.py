@@ -17,8 +17,8 @@ from dsdesk.desk.demo import open_demo
 from dsdesk.desk.desk import Desk
 from dsdesk.model.run import Run, RunQuery
 from dsdesk.ui.collector import collecting_on_this_thread
+from dsdesk.ui.pages.overview import OverviewPage
 from dsdesk.ui.pages.runs.page import RunsPage
-from dsdesk.ui.pages.templates import TemplatesPage
 from dsdesk.ui.window import MainWindow, open_window
 
 FOLDER = Path(__file__).parent.parent / "docs" / "images"
@@ -70,10 +70,10 @@ async def _take_all() -> None:
         await asyncio.sleep(12)
         await shoot(window, FOLDER / "runs.png")
         await desk.settings.change(theme="dark")
-        templates = window.open(TemplatesPage)
+        overview = window.open(OverviewPage)
         await asyncio.sleep(_SETTLE_SECONDS)
-        templates.tree.choose((await desk.templates.find("Nightly close"))[0].id)
-        await shoot(window, FOLDER / "templates-dark.png")
+        overview.table.choose(overview.table.keys[1])
+        await shoot(window, FOLDER / "overview-dark.png")
 
 
 if __name__ == "__main__":

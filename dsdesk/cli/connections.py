@@ -250,7 +250,7 @@ async def remove(desk: Desk, name: str, yes: bool) -> None:
     """Delete a connection and its secrets. Its past runs stay."""
     found = await desk.connections.find(name)
     usage = await desk.connections.usage(found)
-    if usage.templates and not usage.live_runs:
+    if (usage.templates or usage.watches) and not usage.live_runs:
         require_consent(usage.consequence, given=yes)
     if problem := await desk.connections.remove(found):
         remark(f"Its secrets are still in the keyring. {problem.failure.cause}")

@@ -5,12 +5,15 @@ import click
 from dsdesk.cli import reports
 from dsdesk.cli.following import follow, has_ended
 from dsdesk.cli.output import say
+from dsdesk.cli.overview import say_overview
 from dsdesk.cli.progress import progress
 from dsdesk.cli.root import has_display
 from dsdesk.cli.shell import ask, is_interactive, on_desk
 from dsdesk.desk.desk import Desk
 from dsdesk.model.message import RETRY
 from dsdesk.model.run import RunQuery
+
+_OVERVIEW_SECONDS = 20
 
 
 @click.command()
@@ -59,6 +62,10 @@ async def _tour(desk: Desk) -> None:
             (retried,) = await follow(desk, [chain], has_ended, board)
         reports.say_outcome(desk, retried, await desk.runs.detail(chain))
 
-        _chapter("All runs at a glance.", "runs")
+        _chapter("The watched jobs, with those that SAP's scheduler started, worst first.", "overview")
+        await desk.refresh_watched(_OVERVIEW_SECONDS)
+        say_overview(await desk.overview.rows(), desk.clock.now())
+
+        _chapter("The jobs that were submitted here.", "runs")
         reports.say_runs(desk, await desk.runs.get_many(run_ids))
     say("\nThat was the tour. `dsdesk simulator` serves the same tenant for your own commands.")

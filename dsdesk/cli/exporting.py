@@ -67,9 +67,11 @@ async def timeline(desk: Desk, run_id: int, output: Path) -> None:
     run, detail = await desk.runs.get(run_id), await desk.runs.detail(run_id)
     if not detail.tasks:
         raise Conflict(f"Run {run_id} has no tasks to draw.")
+    await desk.timings.read_habits(run)
+    told = await desk.timings.explained(run)
     as_of: datetime = run.ended_at or run.checked_at or desk.clock.now()
     await _write(
-        output, click.get_current_context().obj.timeline_png(detail.tasks, desk.settings.zone, as_of)
+        output, click.get_current_context().obj.timeline_png(detail.tasks, desk.settings.zone, as_of, told)
     )
 
 

@@ -15,12 +15,17 @@ from dsdesk import __version__
 
 if TYPE_CHECKING:
     from dsdesk.model.run import Task
+    from dsdesk.model.timings import Explanation
 
 _COMMANDS = {
     "submitting": ("run", "rerun", "attach"),
     "inspecting": ("runs", "show", "log", "wait"),
+    "trends": ("trend", "compare"),
     "steering": ("kill", "retry", "pause", "resume", "restart"),
     "messages": ("messages", "reply", "defer"),
+    "watching": ("watch",),
+    "overview": ("overview", "acknowledge", "handover"),
+    "maintenance": ("maintenance",),
     "connections": ("connection",),
     "templates": ("template",),
     "exporting": ("export",),
@@ -35,7 +40,9 @@ class Window(Protocol):
 
     def open(self, *, demo: bool) -> int: ...
 
-    def timeline_png(self, tasks: "Sequence[Task]", zone: tzinfo, now: datetime) -> bytes: ...
+    def timeline_png(
+        self, tasks: "Sequence[Task]", zone: tzinfo, now: datetime, told: "Explanation | None"
+    ) -> bytes: ...
 
 
 class _LazyGroup(click.Group):

@@ -30,7 +30,7 @@ async def settings(desk: Desk, key: str | None, value: str | None, yes: bool, as
     \b
     theme           system, light or dark
     time-zone       such as Europe/Berlin, or system
-    desktop-alerts  any of message,error,overdue,sign-in,completed, or none
+    desktop-alerts  any of message,error,overdue,verdict,sign-in,completed, or none
     remind-minutes  how long "Decide later" puts a message off
     retention-days  delete finished runs older than this; 0 keeps them all
     """

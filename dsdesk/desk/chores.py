@@ -9,14 +9,17 @@ from dsdesk.connectors.budget import Urgency, urgency
 from dsdesk.desk.channels import Channels
 from dsdesk.desk.connections import Connections
 from dsdesk.desk.messages import Messages
+from dsdesk.desk.overview import Overview
 from dsdesk.desk.parts import Parts
 from dsdesk.desk.preferences import Preferences
+from dsdesk.desk.sweeper import Sweeper
 from dsdesk.model.errors import ProfileError
 from dsdesk.store.events import Topic
 
 _log = logging.getLogger(__name__)
 
 _OFTEN_SECONDS = 5
+_SWEEP_SECONDS = 2
 _SELDOM_SECONDS = 600
 _LAST_DELIVERIES_SECONDS = 10
 
@@ -29,7 +32,10 @@ class Chores:
         connections: Connections,
         messages: Messages,
         settings: Preferences,
+        overview: Overview,
     ) -> None:
+        self._overview = overview
+        self._sweeper = Sweeper(parts)
         self._parts = parts
         self._channels = channels
         self._connections = connections
@@ -42,11 +48,14 @@ class Chores:
         await asyncio.gather(
             self._repeat(self._deliver, _OFTEN_SECONDS, Topic.ALERTS),
             self._repeat(self._messages.remind, _OFTEN_SECONDS),
+            self._repeat(self._sweeper.start_what_is_due, _SWEEP_SECONDS, Topic.WATCH_DUE),
+            self._repeat(self._overview.raise_alerts, 2 * _OFTEN_SECONDS),
             self._repeat(self._connections.warn_of_expiries, _SELDOM_SECONDS, Topic.CONNECTION),
             self._repeat(self._settings.delete_expired, _SELDOM_SECONDS, Topic.SETTINGS),
         )
 
     async def finish(self) -> None:
+        await self._sweeper.stop()
         with contextlib.suppress(TimeoutError, ProfileError):
             async with asyncio.timeout(_LAST_DELIVERIES_SECONDS):
                 await self._deliver()

@@ -20,7 +20,7 @@ from dsdesk.model.connection import Check, CheckResult, Connection, Reach, Secre
 from dsdesk.model.errors import Conflict, InvalidInput, KeyringUnavailable, RemoteError
 from dsdesk.model.run import ACTIVE_STATUSES, RunQuery
 from dsdesk.model.wording import counted, some_of
-from dsdesk.store import alerts, connections, listing, runs, templates
+from dsdesk.store import alerts, connections, listing, maintenance, runs, templates, watches
 from dsdesk.store.database import Transaction
 from dsdesk.store.events import Topic, announce
 
@@ -48,9 +48,16 @@ class Status(Struct, frozen=True):
 class Usage(Struct, frozen=True):
     templates: list[str]
     live_runs: int
+    watches: int
 
     @property
     def consequence(self) -> str:
+        return self._for_templates + (
+            f" {counted(self.watches, 'watched job')} will no longer be watched." if self.watches else ""
+        )
+
+    @property
+    def _for_templates(self) -> str:
         if not self.templates:
             return "No template uses it."
         return (
@@ -100,8 +107,14 @@ class Connections:
                 reach = Reach.OFFLINE
             elif any(run.checked_at and not run.trouble for run in own):
                 reach = Reach.ONLINE
-            near = expiries(connection, standings[connection.id], self._parts.clock.now())
-            found.append(Status(connection, reach, trouble.cause if trouble else "", tuple(near)))
+            standing = standings[connection.id]
+            if standing.trouble and watches.on_connection(db, connection.id):
+                reach = Reach.SIGN_IN if standing.needs_sign_in else Reach.OFFLINE
+                cause = standing.trouble
+            else:
+                cause = trouble.cause if trouble else ""
+            near = expiries(connection, standing, self._parts.clock.now())
+            found.append(Status(connection, reach, cause, tuple(near)))
         return found
 
     async def keyring_problem(self) -> KeyringUnavailable | None:
@@ -201,6 +214,8 @@ class Connections:
 
         def write(db: Transaction) -> None:
             _require_no_live_runs(db, connection, "deleted")
+            for watch in watches.on_connection(db, connection.id):
+                watches.remove(db, watch)
             connections.remove(db, connection.id)
             announce(db, Topic.TEMPLATES)
 
@@ -327,7 +342,7 @@ def _note_sign_in(db: Transaction, connection: Connection, at: datetime | None) 
 def _usage(db: Transaction, connection: Connection) -> Usage:
     using = [each.label for each in templates.listed(db) if connection.id in each.defaults.values()]
     live = listing.matching(db, RunQuery(statuses=ACTIVE_STATUSES, connection_id=connection.id))
-    return Usage(using, len(live))
+    return Usage(using, len(live), sum(not each.ignored for each in watches.on_connection(db, connection.id)))
 
 
 def _require_no_live_runs(db: Transaction, connection: Connection, done: str) -> None:
@@ -336,6 +351,10 @@ def _require_no_live_runs(db: Transaction, connection: Connection, done: str) ->
             f"{connection.label} cannot be {done} while it has {counted(live, 'live run')}.",
             "Wait for the end, or stop watching first.",
         )
+    if any(
+        member.flow.connection_id == connection.id for each in maintenance.listed(db) for member in each.held
+    ):
+        raise Conflict(f"{connection.label} cannot be {done} while flows on it are paused for maintenance.")
 
 
 def _check_change(db: Transaction, old: Connection | None, new: Connection) -> None:
@@ -343,3 +362,8 @@ def _check_change(db: Transaction, old: Connection | None, new: Connection) -> N
     if old and old.url != new.url:
         # Its runs would follow, and could stop, whatever has the same log ID on the other tenant.
         _require_no_live_runs(db, old, "moved to another tenant")
+        if watches.on_connection(db, old.id):
+            raise Conflict(
+                f"{old.label} cannot be moved to another tenant while jobs on it are watched.",
+                "Duplicate it instead.",
+            )

@@ -4,14 +4,18 @@ import asyncio
 import contextlib
 import tempfile
 from collections.abc import AsyncIterator
+from datetime import time, timedelta
 from pathlib import Path
 from typing import Any
 
 from dsdesk.connectors.secrets import Secret
 from dsdesk.desk.desk import Desk, open_desk
+from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.model.connection import Connection, SecretHome
+from dsdesk.model.deadline import Deadline
 from dsdesk.model.run import Policy
 from dsdesk.model.template import Template
+from dsdesk.model.watch import Limits
 from dsdesk.simulator.datasphere import CLIENT_SECRET, TECHNICAL_CLIENT_ID, Simulator, demo_tenant
 from dsdesk.store.profile import Profile
 
@@ -134,4 +138,21 @@ async def open_demo(poll_seconds: float = 0.2) -> AsyncIterator[Desk]:
                 await desk.connections.save(draft, {Secret.CLIENT_SECRET: CLIENT_SECRET})
             saved = [await desk.templates.save(template) for template in (*_STARTED, *_KEPT)]
             await desk.jobs.submit(desk.templates.submissions(saved[: len(_STARTED)], {}))
+            await _watch(desk)
             yield desk
+
+
+async def _watch(desk: Desk) -> None:
+    finance = await desk.connections.find(_FINANCE)
+    await desk.watches.add(finance, "TREASURY", [])
+    for template in _STARTED:
+        connection, name = (
+            await desk.connections.find(template.defaults["connection"]),
+            DEFINITIONS[template.kind].named_by,
+        )
+        await desk.watches.add(
+            connection, template.defaults["space"], [(template.kind, template.defaults[name])]
+        )
+    (expected,) = await desk.watches.add(finance, "TREASURY", [("task-chain", "TC_Bank_Statements")])
+    due = (desk.clock.now() - timedelta(hours=3)).astimezone(desk.settings.zone)
+    await desk.watches.set_limits(expected, Limits(Deadline(time(due.hour, due.minute // 15 * 15))))

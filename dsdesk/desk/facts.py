@@ -38,7 +38,12 @@ def record_of(run: Run, zone: tzinfo) -> Facts:
             ("Remote ID", run.remote_id or ""),
             ("Template", run.template),
             ("Rules", policy_text(run.policy)),
-            ("Submitted", f"{full_time(run.submitted_at, zone)} by {run.submitted_by}"),
+            (
+                "Submitted",
+                "Elsewhere; a watch found it"
+                if run.elsewhere
+                else f"{full_time(run.submitted_at, zone)} by {run.submitted_by}",
+            ),
             ("Started", full_time(run.started_at, zone) if run.started_at else ""),
             ("Ended", full_time(run.ended_at, zone) if run.ended_at else ""),
             ("Duration", duration(run.seconds(run.ended_at)) if run.ended_at and run.started_at else ""),

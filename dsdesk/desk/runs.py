@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from msgspec import structs
+
 from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.desk.parts import Parts, clean_note
 from dsdesk.model.errors import Conflict, InvalidInput
@@ -54,6 +56,18 @@ class Runs:
     async def attend(self, run_id: int) -> None:
         """Say that someone is looking at a live run, so that it is polled sooner for a while."""
         await self._database.write(announce, Topic.ATTENTION, run_id)
+
+    async def want(self, run_ids: Iterable[int]) -> None:
+        """Ask whichever process drives to read these runs from SAP."""
+
+        def write(db: Transaction) -> None:
+            for run in runs.get_many(db, run_ids):
+                # What went wrong last time must not pass for this attempt's result.
+                if run.unread and run.trouble:
+                    runs.update(db, structs.replace(run, trouble=None), runs.state(db, run.id))
+                runs.want(db, run.id)
+
+        await self._database.write(write)
 
     async def command(
         self, run_id: int, action: str, items: Sequence[str] = (), *, note: str = "", confirmed: bool = False

@@ -42,6 +42,7 @@ def run_view(run: Run, now: datetime, detail: RunDetail | None = None) -> View:
         "trouble": str(run.trouble) if run.trouble else None,
         "needsReply": run.needs_reply,
         "overdue": run.overdue,
+        "startedElsewhere": run.elsewhere,
         "template": run.template or None,
         "restartedAs": run.restarted_as,
         "submittedBy": run.submitted_by,

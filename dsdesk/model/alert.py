@@ -13,6 +13,7 @@ class AlertKind(StrEnum):
     MESSAGE = "message"
     ERROR = "error"
     OVERDUE = "overdue"
+    VERDICT = "verdict"
     SIGN_IN = "sign-in"
     COMPLETED = "completed"
 
@@ -21,10 +22,11 @@ ALERT_LABELS = {
     AlertKind.MESSAGE: "A run needs a reply",
     AlertKind.ERROR: "A run ends in error",
     AlertKind.OVERDUE: "A run is overdue",
+    AlertKind.VERDICT: "A watched job is late, missed or stale",
     AlertKind.SIGN_IN: "A sign-in is needed or expires soon",
     AlertKind.COMPLETED: "A run completes",
 }
-USUAL_ALERTS = (AlertKind.MESSAGE, AlertKind.ERROR, AlertKind.OVERDUE, AlertKind.SIGN_IN)
+USUAL_ALERTS = (AlertKind.MESSAGE, AlertKind.ERROR, AlertKind.OVERDUE, AlertKind.VERDICT, AlertKind.SIGN_IN)
 
 
 class Alert(Struct, frozen=True, kw_only=True):

@@ -15,6 +15,8 @@ REFERENCE_PREFIX = "EXTCONNECTION:"
 DEFAULT_PARTITION = "GLOBAL"
 SYSTEM_PROXY = "system"
 NO_PROXY = "none"
+# The remark on a listed job that cannot run.
+NOT_DEPLOYED = "not deployed"
 
 
 class SecretHome(StrEnum):
@@ -243,11 +245,14 @@ class Reach(StrEnum):
 
 
 class Standing(Struct, frozen=True):
-    """What is known about when a connection's access ends."""
+    """What is known about a connection's access."""
 
     signed_in_at: datetime | None = None
     consent_until: datetime | None = None
     consent_checked_at: datetime | None = None
+    # Why its watched jobs cannot be read.
+    trouble: str = ""
+    needs_sign_in: bool = False
 
 
 class Listed(Struct, frozen=True):

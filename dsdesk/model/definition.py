@@ -124,6 +124,13 @@ class ProcessDefinition(Struct, frozen=True, kw_only=True):
     # What an operator may do to a run; each run offers those that apply now.
     actions: tuple[Choice, ...]
 
+    # Inputs for a run that a watch has found.
+    when_watched: dict[str, str] = {}
+
+    @property
+    def naming(self) -> Parameter:
+        return next(parameter for parameter in self.inputs if parameter.name == self.named_by)
+
     def action(self, key: str) -> Choice:
         for action in self.actions:
             if action.key == key:

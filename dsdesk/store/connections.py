@@ -1,7 +1,5 @@
 """Stored connections. A removed one keeps its row, so that its past runs keep their label."""
 
-from datetime import datetime
-
 import msgspec
 from msgspec import structs
 
@@ -59,7 +57,7 @@ def standings(db: Transaction) -> dict[str, Standing]:
     return {connection_id: msgspec.json.decode(body, type=Standing) for connection_id, body in rows}
 
 
-def update_standing(db: Transaction, /, connection_id: str, **fields: datetime | None) -> None:
+def update_standing(db: Transaction, /, connection_id: str, **fields: object) -> None:
     standing = structs.replace(standings(db).get(connection_id, Standing()), **fields)
     db.execute("UPDATE connections SET standing = ? WHERE id = ?", (encode(standing), connection_id))
     announce(db, Topic.STANDINGS)

@@ -34,6 +34,7 @@ class Topic(StrEnum):
     ALERTS = "alerts"
     STANDINGS = "standings"
     WATCHES = "watches"
+    WATCH_DUE = "watch-due"
     MAINTENANCE = "maintenance"
     # A second launch asks the open window to come forward.
     RAISE_WINDOW = "raise-window"

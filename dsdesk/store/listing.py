@@ -1,6 +1,7 @@
 """Questions about many runs. Filtering and sorting happen here, in SQL, and yield IDs."""
 
 from collections.abc import Iterable
+from datetime import datetime
 
 import msgspec
 
@@ -70,7 +71,10 @@ def counts(db: Transaction) -> RunCounts:
 
 
 def needing_a_driver(db: Transaction) -> list[int]:
-    rows = db.execute(f"SELECT id FROM runs WHERE {ACTIVE} UNION SELECT run_id FROM commands WHERE pending")
+    rows = db.execute(
+        f"SELECT id FROM runs WHERE {ACTIVE} UNION SELECT id FROM runs WHERE is_news UNION SELECT "
+        "run_id FROM commands WHERE pending"
+    )
     return [run_id for (run_id,) in rows]
 
 
@@ -106,3 +110,10 @@ def at_the_front(db: Transaction, batch: Batch, status: RunStatus) -> list[int]:
 
 def spaces(db: Transaction) -> list[str]:
     return [space for (space,) in db.execute("SELECT DISTINCT space FROM runs ORDER BY space")]
+
+
+def ended_since(db: Transaction, since: datetime) -> list[int]:
+    return [
+        key
+        for (key,) in db.execute("SELECT id FROM runs WHERE ended >= ? ORDER BY ended", (since.timestamp(),))
+    ]

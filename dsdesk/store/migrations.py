@@ -34,6 +34,7 @@ MIGRATIONS = (
         log_id TEXT,
         ended REAL,
         batch TEXT,
+        is_news INTEGER NOT NULL,
         needs_reply INTEGER NOT NULL DEFAULT 0,
         last_message_id INTEGER
     );
@@ -46,6 +47,8 @@ MIGRATIONS = (
     CREATE INDEX runs_by_seconds ON runs (seconds, started);
     CREATE INDEX runs_by_log ON runs (log_id);
     CREATE INDEX runs_by_batch ON runs (batch) WHERE batch IS NOT NULL AND ended IS NULL;
+    CREATE INDEX runs_by_end ON runs (ended);
+    CREATE INDEX runs_with_news ON runs (id) WHERE is_news;
     CREATE INDEX runs_needing_reply ON runs (started) WHERE needs_reply;
 
     CREATE TABLE run_records (

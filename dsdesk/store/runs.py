@@ -1,5 +1,6 @@
 """Stored runs: one at a time, with their state, detail, log and activity."""
 
+import itertools
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any
@@ -16,25 +17,38 @@ from dsdesk.store.events import Topic, announce
 _decode_run = msgspec.json.Decoder(Run).decode
 
 
-def insert(db: Transaction, run: Run) -> Run:
+def insert(db: Transaction, run: Run, state: str = "{}", *, needs_a_driver: bool = True) -> Run:
     cursor = db.execute(
-        "INSERT INTO runs (kind, name, space, connection_id, batch, status, started, seconds, log_id, ended)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO runs (kind, name, space, connection_id, batch, status, started, seconds, "
+        "log_id, ended, is_news)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (run.kind, run.name, run.space, run.connection_id, run.batch and run.batch.id, *_listed_values(run)),
     )
     run = structs.replace(run, id=cursor.lastrowid)
-    db.execute("INSERT INTO run_records VALUES (?, ?, '{}', NULL)", (run.id, encode(run)))
-    for topic in (Topic.LISTING, Topic.WORK):
-        announce(db, topic, run.id)
+    db.execute("INSERT INTO run_records VALUES (?, ?, ?, NULL)", (run.id, encode(run), state))
+    announce(db, Topic.LISTING, run.id)
+    if needs_a_driver:
+        want(db, run.id)
     return run
+
+
+def want(db: Transaction, run_id: int) -> None:
+    announce(db, Topic.WORK, run_id)
+
+
+def read_again(db: Transaction, run_id: int) -> None:
+    """Have an ended run read from the remote system once more, and its end told anew."""
+    update(db, structs.replace(get(db, run_id), unread=True, is_news=True), state(db, run_id))
+    want(db, run_id)
 
 
 def update(db: Transaction, run: Run, state: str) -> None:
     db.execute("UPDATE run_records SET body = ?, state = ? WHERE run_id = ?", (encode(run), state, run.id))
     announce(db, Topic.RUN, run.id)
     moved = db.execute(
-        "UPDATE runs SET status = ?1, started = ?2, seconds = ?3, log_id = ?4, ended = ?5"
-        " WHERE id = ?6 AND (status, started, seconds, log_id, ended) IS NOT (?1, ?2, ?3, ?4, ?5)",
+        "UPDATE runs SET status = ?1, started = ?2, seconds = ?3, log_id = ?4, ended = ?5, is_news = ?6"
+        " WHERE id = ?7 AND (status, started, seconds, log_id, ended, is_news) IS NOT (?1, ?2, ?3, "
+        "?4, ?5, ?6)",
         (*_listed_values(run), run.id),
     )
     if moved.rowcount:
@@ -47,7 +61,7 @@ def update(db: Transaction, run: Run, state: str) -> None:
 def _listed_values(run: Run) -> tuple[Any, ...]:
     end = run.ended_at if run.status.is_final else None
     started = (run.started_at or run.submitted_at).timestamp()
-    return run.status, started, end and run.seconds(end), run.log_id, end and end.timestamp()
+    return run.status, started, end and run.seconds(end), run.log_id, end and end.timestamp(), run.is_news
 
 
 def get_many(db: Transaction, run_ids: Iterable[int]) -> list[Run]:
@@ -119,6 +133,13 @@ def save_log_sections(db: Transaction, run_id: int, sections: Mapping[str, str])
 def activity(db: Transaction, run_id: int) -> list[Activity]:
     rows = db.execute("SELECT body FROM activity WHERE run_id = ? ORDER BY id", (run_id,))
     return [msgspec.json.decode(body, type=Activity) for (body,) in rows]
+
+
+def activity_since(db: Transaction, since: datetime) -> list[tuple[int, Activity]]:
+    """Of all runs, oldest first."""
+    rows = db.execute("SELECT run_id, body FROM activity ORDER BY id DESC")
+    entries = ((run_id, msgspec.json.decode(body, type=Activity)) for run_id, body in rows)
+    return list(itertools.takewhile(lambda entry: entry[1].at >= since, entries))[::-1]
 
 
 def record(db: Transaction, run_id: int, entry: Activity) -> None:

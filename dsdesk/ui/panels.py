@@ -12,6 +12,7 @@ from dsdesk.model.wording import one_line, plain
 from dsdesk.ui.theme import GAP, MARGIN, icon
 from dsdesk.ui.widgets import button, clear, column, copy, label, restyle, row
 
+_LONGEST = 700
 _GLYPHS = {
     "info": ("mdi6.information-outline", "accent"),
     "warning": ("mdi6.alert-outline", "warning"),
@@ -47,11 +48,15 @@ class Banner(QFrame):
         texts = column(self._cause, self._remedy, spacing=2)
         layout = row(column(self._glyph, None), margins=(12, GAP, 12, GAP), spacing=10)
         layout.addLayout(texts, 1)
-        for widget in (self._copy, *extras):
-            layout.addWidget(widget)
+        self._row = layout
         self.setLayout(layout)
+        self.add(self._copy, *extras)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.hide()
+
+    def add(self, *widgets: QWidget) -> None:
+        for widget in widgets:
+            self._row.addWidget(widget)
 
     @property
     def text(self) -> str:
@@ -62,10 +67,10 @@ class Banner(QFrame):
         if failure and (failure != self.failure or self.property("role") != f"banner-{level}"):
             restyle(self, "role", f"banner-{level}")
             self._glyph.show_icon(*_GLYPHS[level])
-            self._cause.setText(one_line(failure.cause, 400))
-            self._remedy.setText(one_line(failure.remedy, 600))
+            self._cause.setText(one_line(failure.cause, _LONGEST))
+            self._remedy.setText(one_line(failure.remedy, _LONGEST))
             self._remedy.setHidden(not failure.remedy)
-            self._copy.setHidden(not failure.details and len(failure.cause) <= 400)
+            self._copy.setHidden(not failure.details and len(failure.cause) <= _LONGEST)
             self.setAccessibleName(str(failure))
         self.failure = failure
         self.setHidden(failure is None)

@@ -32,7 +32,12 @@ async def save_timeline(shell: Shell, run: Run) -> None:
         from dsdesk.ui.snapshot import timeline_png
 
         tasks = (await shell.desk.runs.detail(run.id)).tasks
-        return timeline_png(tasks, shell.zone, run.ended_at or run.checked_at or shell.now)
+        return timeline_png(
+            tasks,
+            shell.zone,
+            run.ended_at or run.checked_at or shell.now,
+            await shell.desk.timings.explained(run),
+        )
 
     await save(shell, "Export the timeline", f"{run.name}-{run.id}", make, "PNG (*.png)")
 

@@ -43,13 +43,14 @@ class Shell(QObject):
         self.scope = Scope(self._report)
         self.memory = QSettings(str(desk.profile.folder / "window.ini"), QSettings.Format.IniFormat, self)
         self.counts = RunCounts()
+        self._has_watches = False
         self.statuses: list[Status] = []
         self.busy_with: dict[asyncio.Task[object] | None, str] = {}
         self.refresh_statuses = self.scope.refresher(self._load_statuses, pause=0.5)
         self._being_told: set[Failure] = set()
         self._ticker = QTimer(self, interval=1000)
         self._ticker.timeout.connect(self.ticked)
-        self.on(self.scope.refresher(self._load_counts, pause=0.1), Topic.LISTING)
+        self.on(self.scope.refresher(self._load_counts, pause=0.1), Topic.LISTING, Topic.WATCHES)
         self.on(self.refresh_statuses, Topic.CONNECTION, Topic.STANDINGS, Topic.RUN)
         self.on(self.scope.refresher(self._load_settings), Topic.SETTINGS)
 
@@ -64,6 +65,10 @@ class Shell(QObject):
     @property
     def connections(self) -> list[Connection]:
         return [status.connection for status in self.statuses]
+
+    @property
+    def is_watching(self) -> bool:
+        return bool(self.counts.active) or self._has_watches
 
     async def load(self) -> None:
         await self._load_statuses()
@@ -104,6 +109,7 @@ class Shell(QObject):
 
     async def _load_counts(self) -> None:
         self.counts = await self.desk.runs.counts()
+        self._has_watches = await self.desk.watches.exist()
         self.counted.emit()
 
     async def _load_statuses(self) -> None:

@@ -1,5 +1,6 @@
 """The tray icon with its count, and desktop notifications."""
 
+import asyncio
 import contextlib
 from collections.abc import Callable
 
@@ -7,6 +8,7 @@ from PySide6.QtCore import QRect, QSize
 from PySide6.QtGui import QFont, QIcon, QPainter
 from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
 
+from dsdesk.connectors import desktop
 from dsdesk.model.alert import AlertKind
 from dsdesk.model.errors import ProfileError
 from dsdesk.model.wording import counted, one_line, plain
@@ -48,9 +50,11 @@ class Tray(QSystemTrayIcon):
     def notify(self, title: str, text: str, kind: AlertKind = AlertKind.COMPLETED) -> None:
         # Linux desktops read markup in a notification, and not all of them read entities.
         inert = plain(text).replace("<", "\u2039").replace(">", "\u203a")[:400]
-        self.showMessage(
-            one_line(title, 100), inert, _ICONS.get(kind, self.MessageIcon.Warning), _SHOWN_MILLISECONDS
-        )
+        self._shell.scope.start(self._notify(one_line(title, 100), inert, kind))
+
+    async def _notify(self, title: str, text: str, kind: AlertKind) -> None:
+        if not await asyncio.to_thread(desktop.notify, title, text):
+            self.showMessage(title, text, _ICONS.get(kind, self.MessageIcon.Warning), _SHOWN_MILLISECONDS)
 
     async def _announce(self) -> None:
         desk = self._shell.desk

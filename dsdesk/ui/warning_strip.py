@@ -56,7 +56,7 @@ class WarningStrip(QWidget):
                 )
         if offline := [status for status in troubled if status.reach is Reach.OFFLINE]:
             names = some_of([status.connection.label for status in offline])
-            remedy = f"{offline[0].trouble} Runs are shown as last seen, and dsdesk keeps trying."
+            remedy = f"{offline[0].trouble} Everything is shown as last seen, and dsdesk keeps trying."
             return Failure(f"No contact with {names}.", remedy), "warning", None
         for status in self._shell.statuses:
             for expiry in status.expiries:

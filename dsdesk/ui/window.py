@@ -14,10 +14,12 @@ from dsdesk.desk.desk import Desk
 from dsdesk.model.wording import counted
 from dsdesk.store.events import Topic
 from dsdesk.ui import saving, theme
+from dsdesk.ui.dialogs.handover import HandoverDialog
 from dsdesk.ui.dialogs.prompts import confirm
 from dsdesk.ui.message_queue import MessageQueue
 from dsdesk.ui.pages.connections import ConnectionsPage
 from dsdesk.ui.pages.messages import MessagesPage
+from dsdesk.ui.pages.overview import OverviewPage
 from dsdesk.ui.pages.page import Page
 from dsdesk.ui.pages.runs.page import RunsPage
 from dsdesk.ui.pages.settings import SettingsPage
@@ -32,12 +34,14 @@ from dsdesk.ui.widgets import column, holder, row
 P = TypeVar("P", bound=Page)
 
 _PAGES: dict[type[Page], tuple[str, str, str]] = {
+    OverviewPage: ("", "Overview", "mdi6.view-dashboard-outline"),
     RunsPage: ("", "Runs", "mdi6.play-circle-outline"),
     MessagesPage: ("", "Messages", "mdi6.inbox-outline"),
     TemplatesPage: ("Library", "Templates", "mdi6.bookmark-outline"),
     ConnectionsPage: ("Set-up", "Connections", "mdi6.power-plug-outline"),
     SettingsPage: ("Set-up", "Settings", "mdi6.cog-outline"),
 }
+_ROOM_FOR_THE_FRAME = QSize(16, 48)
 _QUITTING_MEANS = (
     "Jobs keep running in SAP, and dsdesk picks them up when it starts again. Until then, "
     "unless dsdesk serve "
@@ -65,7 +69,7 @@ class MainWindow(QMainWindow):
         self._make_menus()
         self.setWindowTitle(title)
         self.setMinimumSize(1000, 600)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1360, 850)))
+        self.resize((self.screen().availableSize() - _ROOM_FOR_THE_FRAME).boundedTo(QSize(1360, 850)))
         if isinstance(geometry := shell.memory.value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         shell.run_wanted.connect(lambda run_id: self.open(RunsPage).show_run(run_id))
@@ -102,7 +106,7 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         application = cast(QApplication, QApplication.instance())
         if (
-            not self.shell.counts.active
+            not self.shell.is_watching
             or self._is_throwaway
             or self.has_quit.is_set()
             or application.isSavingSession()
@@ -119,10 +123,16 @@ class MainWindow(QMainWindow):
             self.quit()
 
     async def _quit(self) -> None:
-        if (active := self.shell.counts.active) and not self._is_throwaway:
+        if self.shell.is_watching and not self._is_throwaway:
+            active = self.shell.counts.active
             self.show()
             if not await confirm(
-                self, f"Quit and stop watching {counted(active, 'run')}?", _QUITTING_MEANS, "Quit"
+                self,
+                f"Quit with {counted(active, 'run')} under way?"
+                if active
+                else "Quit while jobs are watched?",
+                _QUITTING_MEANS,
+                "Quit",
             ):
                 return
         self.has_quit.set()
@@ -139,9 +149,11 @@ class MainWindow(QMainWindow):
         file, view, run = (self.menuBar().addMenu(title) for title in ("&File", "&View", "&Run"))
         add(file, "&Submit job…", "Ctrl+N", lambda: self.open(RunsPage).submit())
         add(file, "&Attach to a run in SAP…", "", lambda: self.open(RunsPage).attach())
+        add(file, "&Watch jobs…", "", lambda: self.open(OverviewPage).watch())
         add(file, "Add &connection…", "", self.shell.connection_wanted.emit)
         file.addSeparator()
         add(file, "&Export the listed runs…", "", lambda: self.open(RunsPage).export("runs"))
+        add(file, "&Handover…", "Ctrl+Shift+H", lambda: self.shell.do(HandoverDialog(self.shell).ask()))
         add(file, "Support &bundle…", "", lambda: self.shell.do(saving.save_bundle(self.shell)))
         if not self._is_throwaway:
             add(file, "Try the &demo", "", self.shell.demo_wanted.emit)
@@ -171,7 +183,7 @@ async def open_window(
     try:
         with desk.feed.listening(window.shell.changed.emit):
             await window.shell.load()
-            window.open(RunsPage).setFocus()
+            window.open(OverviewPage if await desk.watches.exist() else RunsPage).setFocus()
             window.come_forward()
             window.tray.announce()
             yield window

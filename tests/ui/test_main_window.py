@@ -78,7 +78,7 @@ async def test_with_a_tray_closing_keeps_watching_and_notifies(
 ):
     operator.window.close()
     assert (operator.window.isVisible(), operator.window.has_quit.is_set()) == (False, False)
-    assert "keeps watching" in tray_messages[0][0]
+    assert "keeps watching" in (await until(lambda: tray_messages))[0][0]
     tenant.add_flow("S", "RF", [FlowObject("A", fails_after=0, error="<a href='x'>no</a>")])
     await submit(desk, flow_job())
     await until(lambda: len(tray_messages) == 2)

@@ -137,6 +137,9 @@ async def test_a_refused_reply_leaves_the_message_open_with_the_reason(operator,
     await operator.sees("Locked by maintenance")
     dialog = operator.front
     await until(lambda: not dialog.is_working)
+    assert not any(card.isEnabled() for card in dialog.cards.values()), "the banner has moved them"
+    await operator.click("Choose again")
+    await operator.message()
     await operator.click("Terminate Replication Flow")
     await operator.back_at_the_window()
     assert [action.action for action in tenant.actions] == ["stop"]
@@ -163,8 +166,9 @@ async def test_sixty_failures_are_grouped_by_cause_and_grow_in_place(operator, d
 
 async def test_a_reply_from_the_terminal_closes_the_dialog_and_says_who(operator, failing, terminal):
     dialog = await operator.message()
-    await asyncio.to_thread(terminal, "reply", dialog.message.id, "complete")
-    await operator.sees("chose Complete Job")
+    replying = asyncio.to_thread(terminal, "reply", dialog.message.id, "complete")
+    await asyncio.gather(replying, operator.sees("chose Complete Job"))
+    await operator.back_at_the_window()
     await operator.sees_status("Completed")
 
 

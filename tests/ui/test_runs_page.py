@@ -4,9 +4,9 @@ import zipfile
 from datetime import UTC, datetime
 
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QComboBox, QLabel, QPushButton
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QImage, QWheelEvent
+from PySide6.QtWidgets import QApplication, QComboBox, QLabel, QPushButton
 
 from dsdesk.simulator.datasphere import FlowObject, Task
 from dsdesk.ui.charts.captions import tooltip
@@ -315,3 +315,39 @@ async def test_the_repeated_hour_reads_alike_in_table_and_chart(operator, desk, 
     await until(lambda: summary.keys)
     assert summary.texts(task.key)[2:5] == ["31 Oct 02:30:00 CEST", "31 Oct 02:30:00 CET", "1h 00m"]
     assert all(text in told for text in ("02:30:00 CEST", "02:30:00 CET", "1h 00m"))
+
+
+async def test_the_submit_form_works_by_keyboard_and_ignores_the_wheel(operator, desk, sim, tenant):
+    tenant.add_chain("S", "TC", [Task("V")])
+    await desk.connections.save(draft_for(sim, name="Unrelated", production=True), {})
+    await until(lambda: len(operator.window.shell.connections) == 2)
+    await operator.click("Submit job…")
+    await operator.choose("Connection", "Test")
+    await operator.fill("Space ID", "S")
+    await operator.fill("Task Chain Name", "TC")
+    await operator.click("Add parameter")
+    dialog, picker = operator.front, operator.visible(QComboBox, "Connection")
+    at, none = QPointF(5, 5), Qt.KeyboardModifier.NoModifier
+    turn = QWheelEvent(
+        at, at, QPoint(), QPoint(0, -120), Qt.MouseButton.NoButton, none, Qt.ScrollPhase.NoScrollPhase, False
+    )
+    QApplication.sendEvent(picker, turn)
+    assert picker.currentText() == "Test"
+    await until((await operator.find("Parameter name")).isVisible)
+    operator.visible(QComboBox, "Download Task Logs").setFocus()
+    stops = []
+    for _ in range(7):
+        operator.qtbot.keyClick(dialog.focusWidget(), Qt.Key.Key_Tab)
+        stops.append(dialog.focusWidget().accessibleName() or dialog.focusWidget().text())
+    assert stops == [
+        "Parameter name",
+        "Parameter value",
+        "Remove parameter",
+        "Add parameter",
+        "Note",
+        "Save as template…",
+        "Cancel",
+    ]
+    operator.qtbot.keyClick(dialog.focusWidget(), Qt.Key.Key_Return)
+    await operator.back_at_the_window()
+    assert (await desk.runs.counts()).active == len(tenant.starts) == 0

@@ -4,9 +4,11 @@ import random
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
-from dsdesk.simulator.datasphere import demo_estate
+from dsdesk.simulator.datasphere import demo_estate, demo_treasury
 from dsdesk.simulator.datasphere.definitions import FlowObject, Task, number_stages
+from dsdesk.simulator.datasphere.demo_treasury import Event
 from dsdesk.simulator.datasphere.tenant import Tenant
 
 _DAY = 86_400
@@ -34,7 +36,8 @@ class _ReplayClock:
 
 
 def demo_tenant(clock: Callable[[], float] = time.time) -> Tenant:
-    midnight = clock() // _DAY * _DAY
+    now = clock()
+    midnight = now // _DAY * _DAY
     replay = _ReplayClock(clock, midnight - _NIGHTS * _DAY)
     tenant = Tenant(replay)
     for space, label in demo_estate.SPACES.items():
@@ -42,8 +45,12 @@ def demo_tenant(clock: Callable[[], float] = time.time) -> Tenant:
     tenant.add_space("HR_RESTRICTED", "Human resources", role=False)
 
     dice = random.Random(1)
+    # The treasury's nights are counted back from now, so that it shows the same at any time of day.
+    events = demo_treasury.script(tenant, now)
     for nights_ago in range(_NIGHTS, 0, -1):
-        _play_night(tenant, replay, midnight - nights_ago * _DAY, _PAST_FAILURES.get(nights_ago), dice)
+        events += _night(tenant, midnight - nights_ago * _DAY, _PAST_FAILURES.get(nights_ago), dice)
+    for replay.past, event in sorted(events, key=lambda entry: entry[0]):
+        event()
     replay.past = None
 
     _define_estate(tenant, lambda task: task, lambda flow_object: flow_object)
@@ -65,13 +72,9 @@ def _define_estate(
     tenant.add_flow("SUPPLY", "RF_Material_Master", objects, delta=False, label="Material master")
 
 
-def _play_night(
-    tenant: Tenant,
-    replay: _ReplayClock,
-    midnight: float,
-    failure: tuple[str, str] | None,
-    dice: random.Random,
-) -> None:
+def _night(
+    tenant: Tenant, midnight: float, failure: tuple[str, str] | None, dice: random.Random
+) -> list[Event]:
     def spread(seconds: float) -> float:
         return seconds * dice.uniform(0.8, 1.2)
 
@@ -79,15 +82,18 @@ def _play_night(
         error = failure[1] if failure and failure[0] == task.name else None
         return replace(task, seconds=spread(task.seconds), fails=error, failing_attempts=None)
 
-    def move_to(minutes: int) -> None:
-        replay.past = midnight + minutes * 60 + dice.uniform(0, 5)
+    def at(minutes: int) -> float:
+        return midnight + minutes * 60 + dice.uniform(0, 5)
 
-    move_to(_MATERIAL_LOAD_AT)
-    _define_estate(tenant, vary_task, lambda each: replace(each, seconds=spread(each.seconds)))
-    tenant.start_flow("SUPPLY", "RF_Material_Master")
-    schedule = [
-        (chain.nightly_at, chain.space, chain.name) for chain in demo_estate.CHAINS if chain.nightly_at
+    def begin() -> None:
+        _define_estate(tenant, vary_task, lambda each: replace(each, seconds=spread(each.seconds)))
+        tenant.start_flow("SUPPLY", "RF_Material_Master")
+
+    nightly = (chain for chain in demo_estate.CHAINS if chain.nightly_at)
+    return [
+        (at(_MATERIAL_LOAD_AT), begin),
+        *(
+            (at(chain.nightly_at or 0), partial(tenant.start_chain, chain.space, chain.name))
+            for chain in nightly
+        ),
     ]
-    for minutes, space, name in sorted(schedule):
-        move_to(minutes)
-        tenant.start_chain(space, name)

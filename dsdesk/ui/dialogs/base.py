@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QProgressBar, QWidget
 
 from dsdesk.ui.panels import Banner
 from dsdesk.ui.scope import Scope, Work, failure_of
+from dsdesk.ui.tab_order import follow_layout
 from dsdesk.ui.theme import MARGIN
 from dsdesk.ui.widgets import Part, column, label, row
 
@@ -49,6 +50,7 @@ class Dialog(QDialog, Generic[T]):
 
     async def ask(self) -> T | None:
         try:
+            follow_layout(self)
             self.fit()
             return self.answer if await until_closed(self) else None
         finally:

@@ -23,6 +23,7 @@ class MessageItems(QTreeWidget):
         self._question: Question | None = None
         self._rows: dict[str, QTreeWidgetItem] = {}
         self._just_one = False
+        self._rows_high = 0
         self.setAccessibleName("What the message is about")
         self.setUniformRowHeights(True)
         self.setColumnCount(4)
@@ -69,6 +70,8 @@ class MessageItems(QTreeWidget):
                     0, was.get(item.name, _UNTICKED if self._just_one else _TICKED)
                 )
         self.blockSignals(False)
+        # Set once: a list that grew would move the replies under the pointer.
+        self._rows_high = self._rows_high or max(3, min(len(self._rows), _LONGEST_FLAT_LIST))
         self.setHidden(not question.items)
         self.updateGeometries()
         self.verticalScrollBar().setValue(place)
@@ -76,8 +79,9 @@ class MessageItems(QTreeWidget):
         self.ticks_changed.emit()
 
     def sizeHint(self) -> QSize:
-        rows = max(1, min(len(self._rows), _LONGEST_FLAT_LIST))
-        return QSize(400, self.header().sizeHint().height() + rows * max(self.sizeHintForRow(0), 30) + 2)
+        return QSize(
+            400, self.header().sizeHint().height() + self._rows_high * max(self.sizeHintForRow(0), 30) + 2
+        )
 
     def minimumSizeHint(self) -> QSize:
         return QSize(400, min(self.sizeHint().height(), 132))

@@ -1,11 +1,10 @@
 """The dialog in which an operator answers a message."""
 
 import asyncio
-import itertools
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QPushButton, QSizePolicy
 
 from dsdesk.desk.messages import outcome_text
 from dsdesk.desk.runs import INFERRED_WARNING
@@ -18,6 +17,7 @@ from dsdesk.ui.dialogs.base import Dialog
 from dsdesk.ui.dialogs.message_items import MessageItems
 from dsdesk.ui.dialogs.prompts import confirm, note_box, whereabouts
 from dsdesk.ui.shell import Shell
+from dsdesk.ui.tab_order import follow_layout
 from dsdesk.ui.widgets import button, clear, column, holder, label
 
 # A click that was meant for whatever stood here a moment ago must not become a reply.
@@ -57,6 +57,10 @@ class OperatorDialog(Dialog[None]):
         self._place, self._replies = column(), column()
         self._later = button("Decide later", self.reject)
         self.arrange(self._place, self.items, self._replies, left=(self.note,), right=(self._later,))
+        # A banner moves the replies, so after one they stay off until the operator has looked again.
+        self._again = button("Choose again", self._choose_again)
+        self._again.hide()
+        self.banner.add(self._again)
         self.items.ticks_changed.connect(self._update_cards)
         self.note.setText(message.note)
         self._present(message, run, is_new=True)
@@ -101,15 +105,11 @@ class OperatorDialog(Dialog[None]):
             if is_new or question.replies != before.question.replies:
                 self._make_cards(question.replies)
             self.items.show_question(question, self._shell.zone, self._shell.now)
-            if is_new or [item.name for item in question.items] != [
-                item.name for item in before.question.items
-            ]:
-                if self._arming:
-                    self._arming.cancel()
-                self._arming = self.scope.start(asyncio.sleep(_UNARMED_SECONDS))
+            self._rearm()
         if message.status is MessageStatus.REPLYING:
             self.banner.say(Failure(f"{outcome_text(message)}.", "It is being carried out."), "info")
-        elif message.refusal:
+        elif message.refusal and (is_new or before.status is MessageStatus.REPLYING):
+            self._again.setHidden(is_new)
             self.banner.say(Failure("The last reply was not carried out.", message.refusal))
         self._later.setText("Decide later" if message.status is MessageStatus.OPEN else "Close")
         self._update_cards()
@@ -121,9 +121,25 @@ class OperatorDialog(Dialog[None]):
         for card in self.cards.values():
             card.clicked.connect(partial(self._on_click, card.choice))
             self._replies.addWidget(card)
-        order: list[QWidget] = [self.heading, self.items, *self.cards.values(), self.note, self._later]
-        for first, second in itertools.pairwise(order):
-            self.setTabOrder(first, second)
+        follow_layout(self)
+
+    def show_error(self, error: BaseException) -> None:
+        self._again.show()
+        self._update_cards()
+        super().show_error(error)
+
+    def _choose_again(self) -> None:
+        self._again.hide()
+        self.banner.say(None)
+        self._rearm()
+        self._update_cards()
+        self.heading.setFocus()
+        self.fit()
+
+    def _rearm(self) -> None:
+        if self._arming:
+            self._arming.cancel()
+        self._arming = self.scope.start(asyncio.sleep(_UNARMED_SECONDS))
 
     @property
     def is_armed(self) -> bool:
@@ -131,11 +147,10 @@ class OperatorDialog(Dialog[None]):
 
     def _update_cards(self) -> None:
         ticked = len(self.items.ticked)
+        is_open = self.message.status is MessageStatus.OPEN and self._again.isHidden()
         for card in self.cards.values():
             choice = card.choice
-            card.setEnabled(
-                self.message.status is MessageStatus.OPEN and (choice.picks == "none" or ticked > 0)
-            )
+            card.setEnabled(is_open and (choice.picks == "none" or ticked > 0))
             amount = "ticked object" if ticked == 1 else counted(ticked, "ticked object")
             card.consequence.setText(
                 choice.consequence.replace("ticked objects", amount) if ticked else choice.consequence

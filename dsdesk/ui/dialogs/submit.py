@@ -1,11 +1,10 @@
 """The form that submits one job, and the confirmation that production asks for."""
 
-import itertools
 from collections.abc import Collection, Sequence
 from functools import partial
 
 from msgspec import structs
-from PySide6.QtWidgets import QButtonGroup, QPushButton, QWidget
+from PySide6.QtWidgets import QButtonGroup, QWidget
 
 from dsdesk.desk.jobs import DEFINITIONS, Submission
 from dsdesk.model.errors import Failure
@@ -17,6 +16,7 @@ from dsdesk.ui.dialogs.template_editor import TemplateEditor
 from dsdesk.ui.forms.form import Form
 from dsdesk.ui.forms.parameters import ParameterForm, inputs_of
 from dsdesk.ui.shell import Shell
+from dsdesk.ui.tab_order import follow_layout
 from dsdesk.ui.widgets import button, column, holder, label, row
 
 
@@ -80,8 +80,7 @@ class SubmitDialog(FormDialog[list[Run]]):
             group.addButton(chip)
             chips.addWidget(chip)
         chips.addStretch()
-        self._chips = holder(chips)
-        return self._chips
+        return holder(chips)
 
     def _switch_to(self, kind: str) -> None:
         if kind == self._base.kind:
@@ -90,11 +89,7 @@ class SubmitDialog(FormDialog[list[Run]]):
         self.form = self._form_for(self._base)
         self._body.replaceWidget(old, self.form)
         old.discard()
-        editors = [field.editor for field in self.form.fields.values()]
-        for first, second in itertools.pairwise(
-            [self._chips.findChildren(QPushButton)[-1], *editors, self.note]
-        ):
-            self.setTabOrder(first, second)
+        follow_layout(self)
 
     async def _submit(self) -> None:
         if self.is_valid() and (

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QCheckBox,
@@ -105,9 +105,19 @@ class Form(QWidget):
         place = self._grid.rowCount()
         self._grid.addWidget(field.title, place, 0, Qt.AlignmentFlag.AlignTop)
         self._grid.addWidget(field.body, place, 1)
+        if isinstance(editor, QComboBox | QAbstractSpinBox):
+            editor.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+            editor.installEventFilter(self)
         if isinstance(editor, QLineEdit):
             editor.textEdited.connect(field.validate)
         return field
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The wheel scrolls the form. It must not turn QA into production on the way."""
+        if event.type() is QEvent.Type.Wheel:
+            event.ignore()
+            return True
+        return False
 
     def validate(self) -> bool:
         bad = [field for field in self.fields.values() if not field.validate()]
@@ -163,6 +173,8 @@ def searchable(box: QComboBox) -> QComboBox:
     if completer := box.completer():
         completer.setFilterMode(Qt.MatchFlag.MatchContains)
         completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
+        if popup := completer.popup():
+            popup.setProperty("role", "suggestions")
     return box
 
 

@@ -1,12 +1,13 @@
 """An editor for names with values, such as a chain's input parameters."""
 
-import itertools
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from dsdesk.ui.forms.form import line
+from dsdesk.ui.tab_order import follow_layout
 from dsdesk.ui.theme import tool_button
 from dsdesk.ui.widgets import Aside, button, column, holder, row
 
@@ -24,7 +25,6 @@ class PairsEditor(QWidget):
         self.setLayout(column(self._lines, row(self.add_button, None, margins=(0, 3, 0, 0)), spacing=2))
         for name, value in pairs.items():
             self._add(name, value)
-        self._point_focus()
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
@@ -45,19 +45,15 @@ class PairsEditor(QWidget):
         boxes[1].textChanged.connect(lambda text: shown.setText(self._preview(text)))
         self.rows.append(boxes)
         self._lines.addWidget(widget)
-        self.setTabOrder(self.add_button.previousInFocusChain() or self.add_button, boxes[0])
-        for first, second in itertools.pairwise((*boxes, remove, self.add_button)):
-            self.setTabOrder(first, second)
+        follow_layout(self.window())
         return boxes
 
     def _remove(self, boxes: tuple[QLineEdit, QLineEdit], widget: QWidget) -> None:
         self.rows.remove(boxes)
-        self._point_focus()
         self.add_button.setFocus()
         widget.hide()
         widget.deleteLater()
         self.edited.emit()
 
-    def _point_focus(self) -> None:
-        blank = next((value for _name, value in self.rows if not value.text()), None)
-        self.setFocusProxy(blank or self.add_button)
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        next((value for _name, value in self.rows if not value.text()), self.add_button).setFocus()

@@ -105,6 +105,8 @@ class ParameterForm(Form):
                 shown = Aside(self._preview(value or ""))
                 changed.connect(lambda text: shown.setText(self._preview(text)))
                 beside.append(shown)
+        if isinstance(editor, NamePicker):
+            editor.left.connect(self._offer)
         self._readers[parameter.name] = read
         field = self.add(
             parameter.name, parameter.label, editor, parameter.help, partial(self._check, parameter), *beside
@@ -137,7 +139,9 @@ class ParameterForm(Form):
             if not isinstance(field.editor, NamePicker):
                 continue
             with contextlib.suppress(InvalidInput, KeyError):
-                within = parameters[parameter.listed_by].clean(self._readers[parameter.listed_by]())
+                above = self.fields[parameter.listed_by].editor
+                if not (isinstance(above, NamePicker) and above.is_being_searched):
+                    within = parameters[parameter.listed_by].clean(self._readers[parameter.listed_by]())
             source = (connection, within) if connection and (within or not parameter.listed_by) else None
             field.editor.offer(field, source, partial(self._list, kind, parameter, connection, within))
 

@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
-from PySide6.QtCore import QSignalBlocker, QStringListModel, Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtCore import QSignalBlocker, QStringListModel, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QListView
 
 from dsdesk.model.connection import Connection, Listed
@@ -48,6 +48,8 @@ class ConnectionPicker(QComboBox):
 
 
 class NamePicker(QComboBox):
+    left = Signal()
+
     def __init__(self, scope: Scope, text: str, placeholder: str) -> None:
         super().__init__()
         self._scope = scope
@@ -77,6 +79,18 @@ class NamePicker(QComboBox):
         self._fill([], "")
         if source is not None:
             self._loading = self._scope.start(self._load(load))
+
+    @property
+    def is_being_searched(self) -> bool:
+        """What is typed is no name in the list, but part of one."""
+        typed = self.currentText().strip().casefold()
+        names = [name.casefold() for name in self._remarks]
+        return self.hasFocus() and typed not in names and any(typed in name for name in names)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if event.reason() is not Qt.FocusReason.PopupFocusReason:
+            self.left.emit()
 
     def stop_loading(self) -> None:
         if self._loading:

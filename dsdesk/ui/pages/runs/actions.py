@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QHBoxLayout, QMenu
 
 from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.desk.runs import INFERRED_WARNING
@@ -17,8 +17,8 @@ from dsdesk.ui.dialogs.submit import SubmitDialog
 from dsdesk.ui.dialogs.template_editor import TemplateEditor
 from dsdesk.ui.scope import Work
 from dsdesk.ui.shell import Shell
-from dsdesk.ui.theme import icon
-from dsdesk.ui.widgets import copy, no_mnemonic
+from dsdesk.ui.theme import GAP, icon
+from dsdesk.ui.widgets import button, clear, copy, no_mnemonic
 
 _WITHDRAW = Choice(STOP_WATCHING, "Withdraw", "It has not been started in SAP, and will not be.")
 _PAUSE = "pause"
@@ -35,6 +35,28 @@ class Action(NamedTuple):
     glyph: str
     role: str
     trigger: Callable[[], object]
+
+
+class ActionRow(QHBoxLayout):
+    """Buttons that stay in place, and keep the focus, while what they act on is updated."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._actions: dict[str, Action] = {}
+        self.setSpacing(GAP)
+
+    def show_actions(self, actions: Sequence[Action]) -> None:
+        offered = {action.text: action for action in actions}
+        if list(offered) != list(self._actions):
+            clear(self)
+            for text, action in offered.items():
+                self.addWidget(
+                    button(no_mnemonic(text), partial(self._trigger, text), action.role, action.glyph)
+                )
+        self._actions = offered
+
+    def _trigger(self, text: str) -> None:
+        self._actions[text].trigger()
 
 
 def main_actions(shell: Shell, run: Run) -> list[Action]:
@@ -66,7 +88,8 @@ def main_actions(shell: Shell, run: Run) -> list[Action]:
         each for each in DEFINITIONS[run.kind].actions if each.key in run.offers and each.picks == "none"
     ]
     for choice in [_WITHDRAW] if run.status is RunStatus.QUEUED else offered:
-        if choice.key != DOWNLOAD_LOGS:
+        # A watch would only take it up again.
+        if choice.key != DOWNLOAD_LOGS and not (run.elsewhere and choice.key == STOP_WATCHING):
             role = "danger" if choice.destructive else "primary" if choice.key == RETRY else ""
             found.append(
                 Action(f"{choice.label}…", _GLYPHS.get(choice.key, "mdi6.stop"), role, doing(command, choice))

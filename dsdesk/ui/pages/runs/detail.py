@@ -2,7 +2,6 @@
 
 import contextlib
 from datetime import datetime
-from functools import partial
 from typing import cast
 
 from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
@@ -11,7 +10,7 @@ from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.engine.driver import ATTENTION_SECONDS
 from dsdesk.model.errors import Failure, ProfileError
 from dsdesk.model.run import Run, RunStatus
-from dsdesk.model.wording import age
+from dsdesk.model.wording import age, short_time
 from dsdesk.store.events import Changes, Topic
 from dsdesk.ui.pages.runs import actions
 from dsdesk.ui.pages.runs.listing import is_stale
@@ -19,6 +18,7 @@ from dsdesk.ui.pages.runs.log_tab import LogTab
 from dsdesk.ui.pages.runs.objects_tab import ObjectsTab
 from dsdesk.ui.pages.runs.tabs import ActivityTab, ParametersTab, SummaryTab, Tab
 from dsdesk.ui.pages.runs.timeline_tab import TimelineTab
+from dsdesk.ui.pages.runs.trend_tab import TrendTab
 from dsdesk.ui.panels import Banner
 from dsdesk.ui.shell import Shell
 from dsdesk.ui.theme import MARGIN, look_of_run
@@ -26,11 +26,8 @@ from dsdesk.ui.widgets import (
     Elided,
     Pill,
     ProductionMark,
-    button,
-    clear,
     column,
     menu_button,
-    no_mnemonic,
     row,
 )
 
@@ -42,12 +39,12 @@ class RunPane(QWidget):
         self._shell = shell
         self._run_id: int | None = None
         self._loaded: dict[Tab, object] = {}
-        self._actions: dict[str, actions.Action] = {}
+        self._asked_to_read: int | None = None
         self._attended: tuple[int, datetime] | None = None
         self.name, self.pill, self.mark = Elided(role="heading"), Pill(), ProductionMark()
         self.about = Elided(role="muted")
         self.banner = Banner()
-        self._buttons, self._menu = row(), QMenu(self)
+        self._buttons, self._menu = actions.ActionRow(), QMenu(self)
         self._menu.aboutToShow.connect(self._fill_further)
         self.log = LogTab(shell)
         self.tabs = QTabWidget()
@@ -56,6 +53,7 @@ class RunPane(QWidget):
             SummaryTab(shell),
             ObjectsTab(shell),
             self.log,
+            TrendTab(shell),
             ParametersTab(shell),
             ActivityTab(shell),
         )
@@ -117,6 +115,9 @@ class RunPane(QWidget):
             self._loaded[tab] = mark
             await tab.load(run)
         await self._attend(run)
+        if run.unread and self._asked_to_read != run.id:
+            self._asked_to_read = run.id
+            await self._shell.desk.runs.want([run.id])
 
     @property
     def tab(self) -> Tab:
@@ -143,22 +144,18 @@ class RunPane(QWidget):
             )
         else:
             self.banner.say(Failure(run.notice) if run.notice else None, "warning")
-        offered = {action.text: action for action in actions.main_actions(self._shell, run)}
-        if list(offered) != list(self._actions):
-            clear(self._buttons)
-            for text, action in offered.items():
-                self._buttons.addWidget(
-                    button(no_mnemonic(text), partial(self._trigger, text), action.role, action.glyph)
-                )
-        self._actions = offered
-
-    def _trigger(self, text: str) -> None:
-        self._actions[text].trigger()
+        self._buttons.show_actions(actions.main_actions(self._shell, run))
 
     def _show_age(self, run: Run) -> None:
-        parts = [f"Run {run.id}", run.connection, run.space]
+        parts = [f"Run {run.id}"]
         if run.log_id:
             parts.append(f"Log ID {run.log_id}{' (inferred)' if run.inferred else ''}")
+        if run.elsewhere:
+            parts.append("started elsewhere")
+        if (end := self._shell.desk.timings.expected_end(run)) and end > self._shell.now:
+            parts.append(f"expected to end about {short_time(end, self._shell.zone, self._shell.now)}")
+        if run.unread and not run.trouble:
+            parts.append("reading it from SAP…")
         if run.checked_at and not run.status.is_final:
             parts.append(f"updated {age(run.checked_at, self._shell.now)}")
         self.about.setText(" · ".join(parts))

@@ -29,7 +29,8 @@ _COLUMNS = {
 _SORTS = list(_COLUMNS.values())
 _SCREENFUL = 60
 _MOST_CACHED = 1000
-_FRESH_SECONDS = 120
+# With hundreds of flows on one budget, several minutes between two looks at one are normal.
+_FRESH_SECONDS = 600
 
 
 class RunList(Table[int]):
@@ -122,7 +123,11 @@ class RunList(Table[int]):
         now, zone = self._shell.now, self._shell.zone
         return [
             Cell(look=look_of_run(run)),
-            Cell(run.name),
+            Cell(
+                run.name,
+                glyph="mdi6.eye-outline" if run.elsewhere else "",
+                remark="started elsewhere" * run.elsewhere,
+            ),
             Cell(DEFINITIONS[run.kind].label, "muted"),
             Cell(run.connection, production=run.production),
             Cell(run.space),

@@ -1,0 +1,164 @@
+"""Every watched job with its verdict, worst first."""
+
+from datetime import datetime, tzinfo
+
+from msgspec import Struct
+
+from dsdesk.desk.jobs import DEFINITIONS
+from dsdesk.desk.parts import Parts, clean_note
+from dsdesk.desk.preferences import Preferences
+from dsdesk.model.alert import Alert, AlertKind
+from dsdesk.model.connection import Connection
+from dsdesk.model.errors import Conflict
+from dsdesk.model.run import Activity, Run
+from dsdesk.model.verdict import Evidence, Finding, Verdict, judge
+from dsdesk.model.watch import Acknowledgement, Watch
+from dsdesk.store import alerts, connections, runs, watches
+from dsdesk.store.database import Transaction
+from dsdesk.store.watches import Mark
+
+STRIP_LENGTH = 14
+_RANKS = {verdict: rank for rank, verdict in enumerate(Verdict)}
+
+
+class Row(Struct, frozen=True):
+    watch: Watch
+    connection: Connection
+    finding: Finding
+    run: Run | None
+    # Oldest first.
+    strip: list[Mark]
+    checked_at: datetime | None
+    object_names: str
+
+    @property
+    def acknowledgement(self) -> Acknowledgement | None:
+        given = self.watch.acknowledgement
+        return given if given and given.key == self.finding.key else None
+
+    @property
+    def needs_attention(self) -> bool:
+        return bool(self.finding.key) and not self.acknowledgement
+
+    def matches(self, search: str) -> bool:
+        words = (
+            self.watch.name,
+            self.watch.space,
+            self.connection.label,
+            self.finding.reason,
+            self.object_names,
+        )
+        text = "\n".join(words).casefold()
+        return all(word in text for word in search.casefold().split())
+
+
+class Overview:
+    def __init__(self, parts: Parts, settings: Preferences) -> None:
+        self._parts = parts
+        self._settings = settings
+        self._alerted: set[str] = set()
+
+    async def rows(self) -> list[Row]:
+        return await self._parts.database.read(_rows, self._settings.zone, self._parts.clock.now())
+
+    async def acknowledge(self, row: Row, note: str = "") -> None:
+        """It stays on the board, below what is not acknowledged, until it clears or changes."""
+        finding, now = row.finding, self._parts.clock.now()
+        if not finding.key:
+            raise Conflict(f"{row.watch.label} is {finding.verdict}, so there is nothing to acknowledge.")
+        given = Acknowledgement(
+            finding.key, f"{finding.verdict}: {finding.reason}", self._parts.actor, now, clean_note(note)
+        )
+
+        def write(db: Transaction) -> None:
+            watches.update(db, row.watch.id, acknowledgement=given)
+            if row.run and finding.verdict is not Verdict.MISSED and runs.get_many(db, [row.run.id]):
+                runs.record(
+                    db, row.run.id, Activity(now, given.by, f"Acknowledged as {finding.verdict}", given.note)
+                )
+
+        await self._parts.database.write(write)
+
+    async def raise_alerts(self) -> None:
+        """A failure has alerted already, as its run's end or its message."""
+        if not await self._parts.database.read(watches.count):
+            return
+        await self._settings.load()
+        found = {
+            f"watch {row.watch.id} {row.finding.key}": row
+            for row in await self.rows()
+            if row.needs_attention and row.finding.verdict is not Verdict.FAILED
+        }
+        new = {
+            key: _alert(row, self._parts.clock.now())
+            for key, row in found.items()
+            if key not in self._alerted
+        }
+
+        def write(db: Transaction) -> None:
+            for key, alert in new.items():
+                alerts.add(db, alert, key)
+
+        if new:
+            await self._parts.database.write(write)
+        self._alerted = set(found)
+
+
+def _alert(row: Row, now: datetime) -> Alert:
+    verdict, connection = row.finding.verdict, row.connection
+    state = {Verdict.MISSED: "did not run", Verdict.UNKNOWN: "cannot be checked"}.get(
+        verdict, f"is {verdict}"
+    )
+    where = f"{connection.label}{' (PROD)' if connection.production else ''} · {row.watch.space}"
+    run_id = row.run.id if row.run and verdict in (Verdict.LATE, Verdict.STALE) else None
+    return Alert(
+        kind=AlertKind.VERDICT,
+        title=f"{row.watch.label} {state}",
+        text=f"{row.finding.reason}\n{where}",
+        at=now,
+        run_id=run_id,
+    )
+
+
+def _rows(db: Transaction, zone: tzinfo, now: datetime) -> list[Row]:
+    known = {connection.id: connection for connection in connections.listed(db)}
+    # A space shows only while its jobs cannot.
+    shown = [
+        each
+        for each in watches.listed(db)
+        if not each.ignored and (not each.is_space or each.trouble or not each.checked_at)
+    ]
+    strips = {watch.id: watches.marks(db, watch, STRIP_LENGTH) for watch in shown}
+    current = {
+        key: max(marks, key=lambda mark: mark.ended or float("inf")).run_id
+        for key, marks in strips.items()
+        if marks
+    }
+    loaded = {run.id: run for run in runs.get_many(db, current.values())}
+    rows = []
+    for watch in shown:
+        run = loaded.get(current.get(watch.id, 0))
+        has_objects = not watch.is_space and DEFINITIONS[watch.kind].made_of == "objects"
+        objects = watches.objects_of(db, run.id) if run and has_objects else ()
+        evidence = Evidence(watch, run, objects, has_objects, zone, now)
+        names = " ".join(item.name for item in objects)
+        rows.append(
+            Row(
+                watch,
+                known[watch.connection_id],
+                judge(evidence),
+                run,
+                strips[watch.id][::-1],
+                evidence.checked_at,
+                names,
+            )
+        )
+    return sorted(
+        rows,
+        key=lambda row: (
+            not row.finding.key,
+            not row.needs_attention,
+            _RANKS[row.finding.verdict],
+            not row.connection.production,
+        ),
+    )
