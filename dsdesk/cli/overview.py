@@ -122,7 +122,10 @@ async def acknowledge(desk: Desk, job: str, connection: str | None, note: str) -
 
 @click.command()
 @click.option(
-    "--hours", type=click.IntRange(1, summaries.HOURS[-1]), default=summaries.USUAL_HOURS, show_default=True
+    "--hours",
+    type=click.IntRange(1, summaries.HOURS[-1]),
+    default=summaries.USUAL_HOURS,
+    help="The length of the shift. [default: 12]",
 )
 @click.option(
     "--html", "page", type=click.Path(path_type=Path, dir_okay=False), help="Also write it as a web page."

@@ -110,8 +110,10 @@ class Desk:
             await self.read(some, _READ_ALL_SECONDS)
             for run in await self.runs.get_many(some):
                 if run.unread:
+                    why = run.trouble.cause if run.trouble else ""
                     raise DeskError(
-                        f"Run {run.id} was started elsewhere, and its tasks cannot be read from SAP now. {run.trouble or ''}".strip(),
+                        f"Run {run.id} was started elsewhere, "
+                        f"and its tasks cannot be read from SAP now. {why}",
                         "Try again, or narrow the filters to leave it out.",
                     )
 
