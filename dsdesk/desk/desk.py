@@ -137,10 +137,10 @@ class Desk:
             )
             return all(fresh) or None
 
-        await self.watches.make_due()
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 if self.is_driving or self.is_driven_elsewhere:
+                    await self.watches.make_due()
                     await self.parts.until(swept, Topic.WATCHES, Topic.STANDINGS, Topic.RUN)
                 else:
                     await self._sweep_alone(seconds)
@@ -153,6 +153,7 @@ class Desk:
         try:
             # Live runs first, since a job whose run turns out to have ended may have a newer one.
             seen = await self._poll_watched(set(), seconds)
+            await self.watches.make_due()
             await sweeper.sweep_until_done()
             await self._poll_watched(seen, seconds)
         finally:

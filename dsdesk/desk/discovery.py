@@ -45,6 +45,8 @@ def take_in(
         follower, is_latest = followers.get(row.log_id), place == 0
         if follower and not follower.left:
             _reconcile(db, follower, row, is_latest=is_latest)
+        elif not row.state.is_final and any(later.state is State.COMPLETED for later in rows[:place]):
+            continue  # SAP runs one at a time, so this log was merely never closed.
         elif follower or int(row.log_id) > watch.newest_log_id or row.state is State.RUNNING:
             # Of what happened before the watch began, only a failure that still stands is news.
             is_news = not row.has_parent and (not is_first or (is_latest and row.state is State.FAILED))
@@ -116,7 +118,8 @@ def _reconcile(db: Transaction, run: Run, row: RemoteRun, *, is_latest: bool) ->
     if run.status not in (RunStatus.ERROR, RunStatus.KILLED):
         return
     ended_again = bool(row.end and run.ended_at and row.end > run.ended_at)
-    if (row.state is State.RUNNING or ended_again) and not run.is_news:
-        runs.read_again(db, run.id)
+    because = f"{row.status} {row.end} {run.ended_at}"
+    if (row.state is State.RUNNING or ended_again) and not run.is_news and because != run.reread_for:
+        runs.read_again(db, run.id, because)
     elif run.unread and is_latest:
         runs.want(db, run.id)

@@ -65,6 +65,9 @@ async def handover(desk: Desk, hours: int = USUAL_HOURS) -> Handover:
     since, writer = now - timedelta(hours=hours), _Writer(desk)
     rows, database = await desk.overview.rows(), desk.parts.database
     ended = await desk.runs.get_many(await database.read(listing.ended_since, since))
+    if unexplained := [run.id for run in ended if run.unread and run.failure and not run.trouble]:
+        await desk.read(unexplained)
+        ended = await desk.runs.get_many(run.id for run in ended)
     live = await desk.runs.get_many(await desk.runs.matching(RunQuery(statuses=ACTIVE_STATUSES)))
     problems = [row for row in rows if row.finding.key]
     on_the_board = {row.run.id for row in problems if row.run and row.finding.verdict is Verdict.FAILED}
@@ -141,9 +144,7 @@ class _Writer:
 
     def problem(self, row: Row) -> list[str]:
         finding, connection = row.finding, row.connection
-        named = (
-            f"{row.watch.label} · {connection.label}{' (PROD)' * connection.production} · {row.watch.space}"
-        )
+        named = f"{row.watch.label} · {connection.marked_label} · {row.watch.space}"
         about_a_run = row.run and finding.verdict is not Verdict.MISSED
         lines = [
             f"{finding.verdict.upper()}: {self.run(row.run) if row.run and about_a_run else named}",

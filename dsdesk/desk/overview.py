@@ -7,10 +7,10 @@ from msgspec import Struct
 from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.desk.parts import Parts, clean_note
 from dsdesk.desk.preferences import Preferences
-from dsdesk.model.alert import Alert, AlertKind
+from dsdesk.model.alert import Alert, AlertKind, alert_about
 from dsdesk.model.connection import Connection
 from dsdesk.model.errors import Conflict
-from dsdesk.model.run import Activity, Run
+from dsdesk.model.run import Activity, Run, RunStatus
 from dsdesk.model.verdict import Evidence, Finding, Verdict, judge
 from dsdesk.model.watch import Acknowledgement, Watch
 from dsdesk.store import alerts, connections, runs, watches
@@ -80,15 +80,10 @@ class Overview:
         await self._parts.database.write(write)
 
     async def raise_alerts(self) -> None:
-        """A failure has alerted already, as its run's end or its message."""
         if not await self._parts.database.read(watches.count):
             return
         await self._settings.load()
-        found = {
-            f"watch {row.watch.id} {row.finding.key}": row
-            for row in await self.rows()
-            if row.needs_attention and row.finding.verdict is not Verdict.FAILED
-        }
+        found = {key: row for row in await self.rows() if (key := _alert_key(row))}
         new = {
             key: _alert(row, self._parts.clock.now())
             for key, row in found.items()
@@ -104,20 +99,40 @@ class Overview:
         self._alerted = set(found)
 
 
+def _alert_key(row: Row) -> str:
+    """Empty where there is nothing to tell."""
+    run = row.run
+    if not row.needs_attention:
+        return ""
+    if run and row.finding.verdict is Verdict.FAILED and run.status is not RunStatus.COMPLETED:
+        # While it runs, its message has alerted; while it is unread, the cause is still to come.
+        return run.end_key if run.status.is_final and not run.unread else ""
+    return f"watch {row.watch.id} {row.finding.key}"
+
+
 def _alert(row: Row, now: datetime) -> Alert:
-    verdict, connection = row.finding.verdict, row.connection
-    state = {Verdict.MISSED: "did not run", Verdict.UNKNOWN: "cannot be checked"}.get(
-        verdict, f"is {verdict}"
-    )
-    where = f"{connection.label}{' (PROD)' if connection.production else ''} · {row.watch.space}"
-    run_id = row.run.id if row.run and verdict in (Verdict.LATE, Verdict.STALE) else None
-    return Alert(
-        kind=AlertKind.VERDICT,
-        title=f"{row.watch.label} {state}",
-        text=f"{row.finding.reason}\n{where}",
-        at=now,
-        run_id=run_id,
-    )
+    verdict, connection, run = row.finding.verdict, row.connection, row.run
+    states = {
+        Verdict.MISSED: "did not run",
+        Verdict.UNKNOWN: "cannot be checked",
+        Verdict.FAILED: "has failed",
+    }
+    title = f"{row.watch.label} {states.get(verdict, f'is {verdict}')}"
+    kind = AlertKind.ERROR if verdict is Verdict.FAILED else AlertKind.VERDICT
+    if run and verdict not in (Verdict.MISSED, Verdict.UNKNOWN):
+        return alert_about(run, kind, title, row.finding.reason, now)
+    where = f"{connection.marked_label} · {row.watch.space}"
+    return Alert(kind=kind, title=title, text=f"{row.finding.reason}\n{where}", at=now)
+
+
+def _current(marks: list[Mark]) -> Mark:
+    """The run under way, or else the one that ended last. A start refused meanwhile does not count."""
+    for mark in marks:
+        if mark.ended is None:
+            return mark
+        if mark.status == RunStatus.COMPLETED:
+            break
+    return max(marks, key=lambda mark: mark.ended or 0)
 
 
 def _rows(db: Transaction, zone: tzinfo, now: datetime) -> list[Row]:
@@ -129,11 +144,7 @@ def _rows(db: Transaction, zone: tzinfo, now: datetime) -> list[Row]:
         if not each.ignored and (not each.is_space or each.trouble or not each.checked_at)
     ]
     strips = {watch.id: watches.marks(db, watch, STRIP_LENGTH) for watch in shown}
-    current = {
-        key: max(marks, key=lambda mark: mark.ended or float("inf")).run_id
-        for key, marks in strips.items()
-        if marks
-    }
+    current = {key: _current(marks).run_id for key, marks in strips.items() if marks}
     loaded = {run.id: run for run in runs.get_many(db, current.values())}
     rows = []
     for watch in shown:

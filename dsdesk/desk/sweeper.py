@@ -30,7 +30,7 @@ _log = logging.getLogger(__name__)
 
 _BUDGET_SHARE = 1 / 4
 _SHORTEST_SECONDS = 10
-_SPACE_SECONDS = 900
+_SELDOM_SECONDS = 900
 _OFFLINE_SECONDS = 10
 _AT_ONCE = 4
 # So many bad answers in a row are the tenant's, and not one job's.
@@ -69,25 +69,28 @@ class Sweeper:
     def _due(self, db: Transaction) -> list[tuple[Connection, list[Watch]]]:
         if not watches.count(db):
             return []
-        live, idle = watches.live_jobs(db), defaultdict(list)
+        live, standings, watched = watches.live_jobs(db), connections.standings(db), defaultdict(list)
         for watch in watches.listed(db):
-            # SAP runs one at a time, so while that one is followed its history has nothing new.
-            if not watch.ignored and (watch.checked_at is None or watches.key_of(watch) not in live):
-                idle[watch.connection_id].append(watch)
+            if not watch.ignored:
+                watched[watch.connection_id].append(watch)
         found = []
         for connection in connections.listed(db):
-            own = idle[connection.id]
-            seconds = max(_SHORTEST_SECONDS, len(own) * 60 / (connection.requests_per_minute * _BUDGET_SHARE))
+            own = sorted(watched[connection.id], key=lambda watch: watch.tried_at or _NEVER)
+            # SAP runs one at a time, so while that one is followed, the history rarely has anything new.
+            idle = {watch.id for watch in own if not watch.is_space and watches.key_of(watch) not in live}
+            often = max(_SHORTEST_SECONDS, len(idle) * 60 / (connection.requests_per_minute * _BUDGET_SHARE))
             due = [
-                watch
-                for watch in own
-                if not 0
-                <= self._parts.clock.since(watch.tried_at or _NEVER)
-                < (_SPACE_SECONDS if watch.is_space else seconds)
+                each
+                for each in own
+                if self._is_due(each, often if each.id in idle else max(often, _SELDOM_SECONDS))
             ]
-            if due:
-                found.append((connection, sorted(due, key=lambda watch: watch.tried_at or _NEVER)))
+            # Something must find out that a lost connection is back.
+            if due := due or (own[:1] if standings[connection.id].trouble else []):
+                found.append((connection, due))
         return found
+
+    def _is_due(self, watch: Watch, seconds: float) -> bool:
+        return not 0 <= self._parts.clock.since(watch.tried_at or _NEVER) < seconds
 
     async def _sweep(self, connection: Connection, due: list[Watch]) -> None:
         session, waiting = self._parts.client.session(connection), iter(due)

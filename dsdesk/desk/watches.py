@@ -72,11 +72,13 @@ class Watches:
         return await self._database.write(write)
 
     async def make_due(self) -> None:
-        """Have all of them read from SAP as soon as the budget allows."""
+        """Have those with no run under way read from SAP as soon as the budget allows."""
 
         def write(db: Transaction) -> None:
+            live = watches.live_jobs(db)
             for watch in watches.listed(db):
-                watches.save(db, structs.replace(watch, tried_at=None))
+                if watches.key_of(watch) not in live:
+                    watches.save(db, structs.replace(watch, tried_at=None))
 
         await self._database.write(write)
 

@@ -95,7 +95,7 @@ def finish(context: Context, outcome: Done | Failed | Killed, first_offers: tupl
             context.successor = _restart_of(context, first_offers)
             _withhold_retry(context)
             text += f" {context.successor.progress.text}."
-        context.alert(AlertKind.ERROR, f"{run.name} ended in error", text)
+        context.alert(AlertKind.ERROR, f"{run.name} ended in error", text, run.end_key)
 
 
 def _withhold_retry(context: Context) -> None:

@@ -63,6 +63,10 @@ class Connection(Struct, frozen=True, kw_only=True):
         return self.name if self.partition == DEFAULT_PARTITION else f"{self.partition}.{self.name}"
 
     @property
+    def marked_label(self) -> str:
+        return self.label + (" (PROD)" if self.production else "")
+
+    @property
     def uses_browser(self) -> bool:
         return bool(self.authorize_url)
 

@@ -218,9 +218,13 @@ class Run(Struct, frozen=True, kw_only=True):
     overdue: bool = False
     # A watch found it in SAP's history.
     elsewhere: bool = False
+    # It ran as a task of another job.
+    nested: bool = False
     # It has ended, and so far only the history's row about it is known. Its end may still be news.
     unread: bool = False
     is_news: bool = False
+    # The history's row that last made it be read again, which must not do so twice.
+    reread_for: str = ""
     # An operator ended it here while it went on in SAP.
     left: bool = False
 
@@ -231,6 +235,11 @@ class Run(Struct, frozen=True, kw_only=True):
         return ":".join(
             str(part) for part in (self.id, self.log_id, self.last_message_id) if part is not None
         )
+
+    @property
+    def end_key(self) -> str:
+        """Names this end, so that it alerts once whoever notices it. A retry has an end of its own."""
+        return f"ended {self.id} {self.ended_at}"
 
     def seconds(self, now: datetime) -> float | None:
         end = self.ended_at if self.status.is_final else now

@@ -36,9 +36,11 @@ def want(db: Transaction, run_id: int) -> None:
     announce(db, Topic.WORK, run_id)
 
 
-def read_again(db: Transaction, run_id: int) -> None:
+def read_again(db: Transaction, run_id: int, because: str) -> None:
     """Have an ended run read from the remote system once more, and its end told anew."""
-    update(db, structs.replace(get(db, run_id), unread=True, is_news=True), state(db, run_id))
+    update(
+        db, structs.replace(get(db, run_id), unread=True, is_news=True, reread_for=because), state(db, run_id)
+    )
     want(db, run_id)
 
 

@@ -88,7 +88,10 @@ class CellPainter(QStyledItemDelegate):
         painter.drawText(room, _RIGHT if source.columns[number].right else _LEFT, text)
         if cell.glyph:
             spot = QRect(
-                room.left() + metrics.horizontalAdvance(text) + 5, room.top(), _GLYPH_SIZE, room.height()
+                room.left() + metrics.horizontalAdvance(text) + 5,
+                room.center().y() - _GLYPH_SIZE // 2 + 1,
+                _GLYPH_SIZE,
+                _GLYPH_SIZE,
             )
             coloured_icon(cell.glyph, shades.muted).paint(painter, spot)
         if cell.production:

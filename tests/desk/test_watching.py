@@ -308,3 +308,42 @@ async def test_an_export_of_tasks_reads_found_runs_or_says_that_it_cannot(idle_d
         await exported(idle_desk, "tasks", run_ids, "json")
     sim.start()
     assert len(json.loads(await exported(idle_desk, "tasks", run_ids, "json"))) == 8
+
+
+async def test_a_flow_that_a_colleague_stops_alerts_once(desk, connection, tenant, clock):
+    present(tenant)
+    tenant.add_flow("S", "RF", [FlowObject("A")])
+    tenant.start_flow("S", "RF")
+    await desk.watches.add(connection, "S", [FLOW])
+    await row_when(desk, "RF", "running")
+    tenant.control_flow("S", "RF", "stop")
+    for _ in range(2):
+        clock.jump(minutes=5)
+        await row_when(desk, "RF", "failed")
+    assert await alerts_of(desk) == ["RF has failed"]
+
+
+async def test_a_log_that_sap_never_closes_hides_no_later_run(desk, connection, tenant, clock):
+    present(tenant)
+    tenant.add_chain("S", "TC", [Task("V")])
+    tenant.force_status(tenant.start_chain("S", "TC"), "RUNNING")
+    await desk.watches.add(connection, "S", [CHAIN])
+    await row_when(desk, "TC", "running")
+    clock.jump(minutes=20)
+    later = tenant.start_chain("S", "TC")
+    clock.jump(minutes=20)
+    assert (await row_when(desk, "TC", "ok")).run.log_id == str(later)
+
+
+async def test_a_row_that_disagrees_with_our_verdict_alerts_no_second_time(desk, connection, tenant, clock):
+    tenant.clock.ago = -60
+    tenant.quirks.already_running = "locked"
+    tenant.add_chain("S", "TC", [Task("V", gate="go")])
+    tenant.start_chain("S", "TC")
+    await ended(desk, await submit(desk, chain_job()))
+    tenant.open_gate("go")
+    await desk.watches.add(connection, "S", [CHAIN])
+    for _ in range(3):
+        clock.jump(minutes=5)
+        await row_when(desk, "TC", "ok")
+    assert await alerts_of(desk) == ["TC ended in error"]

@@ -20,7 +20,9 @@ class HandoverDialog(Dialog[None]):
         self._shell = shell
         self.hours = number(USUAL_HOURS, HOURS, " hours")
         self.hours.setAccessibleName("Length of the shift")
-        self.preview = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.preview = QPlainTextEdit(
+            readOnly=True, tabChangesFocus=True, placeholderText="Gathering the causes…"
+        )
         self.preview.setAccessibleName("Summary")
         self.preview.setMinimumHeight(400)
         to_clipboard = button("Copy as text", lambda: self.work(self._copy()), "primary")

@@ -8,11 +8,11 @@ from dsdesk.model.errors import DeskError, InvalidInput
 from dsdesk.model.watch import Watch
 from dsdesk.processes.datasphere_job import CONNECTION
 from dsdesk.ui.dialogs.form_dialog import FormDialog
-from dsdesk.ui.forms.form import tick
+from dsdesk.ui.forms.form import line, tick
 from dsdesk.ui.forms.parameters import ParameterForm
 from dsdesk.ui.forms.ticks import TickList
 from dsdesk.ui.shell import Shell
-from dsdesk.ui.widgets import button, label, search_box
+from dsdesk.ui.widgets import button, label
 
 _TYPING_PAUSE_SECONDS = 0.3
 
@@ -26,7 +26,8 @@ class WatchDialog(FormDialog[list[Watch]]):
         kind = next(iter(DEFINITIONS))
         self.form = ParameterForm(shell, self.scope, [(kind, CONNECTION), (kind, SPACE)], {})
         self.whole = tick("The whole space, with jobs that are added later", False)
-        self.search = search_box("Search, or type a name", 2000)
+        self.search = line("", "Search, or type a name")
+        self.search.setAccessibleName("Search the jobs")
         self.jobs: TickList[tuple[str, str]] = TickList("Jobs", ("Name", "Kind"))
         self.form.add("whole", "", self.whole)
         self._about = label(role="muted", wrap=True)

@@ -18,7 +18,6 @@ class TickList(QTreeWidget, Generic[K]):
         self.setAccessibleName(name)
         self.setHeaderLabels(list(headings))
         self.setRootIsDecorated(False)
-        self.setUniformRowHeights(True)
         self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.itemChanged.connect(self._on_tick)
@@ -28,6 +27,8 @@ class TickList(QTreeWidget, Generic[K]):
 
     def show_rows(self, rows: Mapping[K, Sequence[str]]) -> None:
         self.keys = list(rows)
+        # Rows keep the height that they had when added, so the stylesheet must apply first.
+        self.ensurePolished()
         with QSignalBlocker(self):
             self.clear()
             for place, (key, texts) in enumerate(rows.items()):

@@ -16,15 +16,15 @@ from dsdesk.ui.theme import ROW_HEIGHT, look_of_run
 
 # Each column, and what the store sorts it by.
 _COLUMNS = {
-    Column("Status", 136): "status",
-    Column("Name", 160): "name",
-    Column("Kind", 120): "kind",
+    Column("Status", 134): "status",
+    Column("Name", 166): "name",
+    Column("Kind", 116): "kind",
     Column("Connection", 128): "connection",
     Column("Space", 128): "space",
     Column("Progress"): "",
     Column("Started", 102): "started",
     Column("Duration", 84, right=True): "duration",
-    Column("Usual", 82, right=True): "",
+    Column("Usual", 90, right=True): "",
 }
 _SORTS = list(_COLUMNS.values())
 _SCREENFUL = 60
