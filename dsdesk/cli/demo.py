@@ -63,7 +63,7 @@ async def _tour(desk: Desk) -> None:
         reports.say_outcome(desk, retried, await desk.runs.detail(chain))
 
         _chapter("The watched jobs, with those that SAP's scheduler started, worst first.", "overview")
-        await desk.refresh_watched(_OVERVIEW_SECONDS)
+        await desk.fresh.overview(_OVERVIEW_SECONDS)
         say_overview(await desk.overview.rows(), desk.clock.now())
 
         _chapter("The jobs that were submitted here.", "runs")

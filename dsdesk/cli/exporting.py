@@ -63,7 +63,7 @@ _add_table("tasks", "Export task summaries as CSV or JSON. Each attempt at a tas
 @on_desk
 async def timeline(desk: Desk, run_id: int, output: Path) -> None:
     """Draw a run's timeline as a PNG picture."""
-    await desk.refresh(run_id)
+    await desk.fresh.runs(run_id)
     run, detail = await desk.runs.get(run_id), await desk.runs.detail(run_id)
     if not detail.tasks:
         raise Conflict(f"Run {run_id} has no tasks to draw.")

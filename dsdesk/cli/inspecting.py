@@ -29,7 +29,7 @@ _USUAL_LIMIT = 50
 async def runs(desk: Desk, limit: int | None, as_json: bool, **options: Any) -> None:
     """List runs, newest first."""
     query = await given_query(desk, options)
-    await desk.refresh()
+    await desk.fresh.runs()
     run_ids = await desk.runs.matching(query)
     limit = _USUAL_LIMIT if limit is None and not as_json else limit
     found = await desk.runs.get_many(run_ids[: limit or None])
@@ -49,7 +49,7 @@ async def runs(desk: Desk, limit: int | None, as_json: bool, **options: Any) -> 
 @on_desk
 async def show(desk: Desk, run_id: int, raw: bool, as_json: bool) -> None:
     """Show a run: its status, parameters, tasks or objects, and activity."""
-    await desk.refresh(run_id)
+    await desk.fresh.runs(run_id)
     run, detail = await desk.runs.get(run_id), await desk.runs.detail(run_id)
     activity, zone = await desk.runs.activity(run_id), desk.settings.zone
     if as_json:
@@ -85,11 +85,11 @@ async def show(desk: Desk, run_id: int, raw: bool, as_json: bool) -> None:
 @on_desk
 async def log(desk: Desk, run_id: int, download: bool) -> None:
     """Print a run's TaskChain.log or ReplicationFlow.log."""
-    await desk.refresh(run_id)
+    await desk.fresh.runs(run_id)
     run = await desk.runs.get(run_id)
     if download and DOWNLOAD_LOGS in run.offers:
         await carry_out(desk, run, DOWNLOAD_LOGS)
-        await desk.refresh(run_id)
+        await desk.fresh.runs(run_id)
     found = await desk.runs.log(run_id)
     click.echo(found.content, nl=False)
     if not found.content:

@@ -23,7 +23,7 @@ _message = click.argument("message_id", metavar="MESSAGE", type=ID)
 @on_desk
 async def messages(desk: Desk, history: bool, as_json: bool) -> None:
     """List the operator messages that wait for a reply."""
-    await desk.refresh()
+    await desk.fresh.runs()
     found = await desk.messages.listed(history=HISTORY_LENGTH if history else 0)
     if as_json:
         say_json([views.message_view(message, run) for message, run in found])

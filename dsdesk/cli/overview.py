@@ -35,7 +35,7 @@ async def _refresh(desk: Desk, seconds: int) -> None:
         if is_interactive():
             await make_ready_to_drive(desk, (each.connection_id for each in await desk.watches.listed()))
             remark("Asking SAP…")
-        await desk.refresh_watched(seconds)
+        await desk.fresh.overview(seconds)
 
 
 def _view(row: Row, *, offline: bool) -> View:

@@ -83,7 +83,7 @@ async def say_run(desk: Desk, run: Run, *, as_json: bool) -> None:
 
 
 async def _current(desk: Desk, run_id: int) -> Run:
-    await desk.refresh(run_id)
+    await desk.fresh.runs(run_id)
     return await desk.runs.get(run_id)
 
 

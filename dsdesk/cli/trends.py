@@ -23,7 +23,7 @@ from dsdesk.model.wording import duration, full_time
 @on_desk
 async def trend(desk: Desk, run_id: int, as_json: bool) -> None:
     """Show a job's past durations, what is usual, a run's expected end and the path that decides it."""
-    await desk.refresh(run_id)
+    await desk.fresh.runs(run_id)
     run = await desk.runs.get(run_id)
     trouble = _warn(await desk.timings.read_habits(run))
     found, zone, now = await desk.timings.trend(run), desk.settings.zone, desk.clock.now()
@@ -75,7 +75,7 @@ async def compare(desk: Desk, run_id: int, other_id: int | None, log_id: int | N
     """Compare two runs task by task. Without OTHER, with the last run that completed before it."""
     if other_id and log_id:
         raise InvalidInput("Give OTHER or --log-id, not both.")
-    await desk.refresh(run_id)
+    await desk.fresh.runs(run_id)
     run = await desk.runs.get(run_id)
     other = await desk.runs.get(other_id) if other_id else await _from_history(desk, run, log_id)
     if isinstance(other, Run) and (other.kind, other.name) != (run.kind, run.name):

@@ -90,7 +90,11 @@ def _insert(
 ) -> None:
     now, status = blank.submitted_at, _ENDS.get(row.state)
     run = structs.replace(
-        blank, log_id=row.log_id, started_at=row.start or now, submitted_at=row.start or now
+        blank,
+        log_id=row.log_id,
+        nested=row.has_parent,
+        started_at=row.start or now,
+        submitted_at=row.start or now,
     )
     if status:
         went_wrong = status is not RunStatus.COMPLETED

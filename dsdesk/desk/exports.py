@@ -47,7 +47,7 @@ def format_of(path: Path | None) -> Format:
 
 async def exported(desk: Desk, subject: Subject, run_ids: Sequence[int], file_format: Format) -> bytes:
     if subject == "tasks":
-        await desk.read_all(run_ids)
+        await desk.fresh.all_found_runs(run_ids)
     now, zone = desk.clock.now(), desk.settings.zone
     columns = _RUN_COLUMNS if subject == "runs" else _TASK_COLUMNS
     parts: list[bytes] = []

@@ -66,7 +66,7 @@ async def handover(desk: Desk, hours: int = USUAL_HOURS) -> Handover:
     rows, database = await desk.overview.rows(), desk.parts.database
     ended = await desk.runs.get_many(await database.read(listing.ended_since, since))
     if unexplained := [run.id for run in ended if run.unread and run.failure and not run.trouble]:
-        await desk.read(unexplained)
+        await desk.fresh.found_runs(unexplained)
         ended = await desk.runs.get_many(run.id for run in ended)
     live = await desk.runs.get_many(await desk.runs.matching(RunQuery(statuses=ACTIVE_STATUSES)))
     problems = [row for row in rows if row.finding.key]

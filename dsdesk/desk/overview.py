@@ -83,7 +83,16 @@ class Overview:
         if not await self._parts.database.read(watches.count):
             return
         await self._settings.load()
-        found = {key: row for row in await self.rows() if (key := _alert_key(row))}
+        rows = await self.rows()
+        # One failed task fails every chain around it, and the outermost one tells of it if it is watched.
+        outer = [row.run for row in rows if row.run and not row.run.nested]
+        told = {run.failure.cause for run in outer if run.failure}
+        still_to_come = any(run.is_news for run in outer)
+
+        def is_echo(run: Run | None) -> bool:
+            return bool(run and run.nested and run.failure and (still_to_come or run.failure.cause in told))
+
+        found = {key: row for row in rows if (key := _alert_key(row)) and not is_echo(row.run)}
         new = {
             key: _alert(row, self._parts.clock.now())
             for key, row in found.items()

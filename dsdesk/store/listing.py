@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 import msgspec
+from msgspec import structs
 
 from dsdesk.model.run import ACTIVE_STATUSES, Batch, Run, RunCounts, RunQuery, RunStatus
 from dsdesk.store.database import Transaction, encode
@@ -13,7 +14,6 @@ SORT_COLUMNS = {
     "status": "status",
     "name": "name",
     "kind": "kind",
-    "connection": "(SELECT label FROM connections WHERE connections.id = connection_id) COLLATE NOCASE",
     "space": "space",
     "duration": "seconds",
 }
@@ -24,6 +24,17 @@ ACTIVE = f"status IN ({', '.join(repr(status.value) for status in ACTIVE_STATUSE
 def matching(db: Transaction, query: RunQuery, limit: int = -1) -> list[int]:
     conditions, values = _conditions(query)
     direction = "DESC" if query.descending else "ASC"
+    if query.sort == "connection":
+        # One connection at a time uses the index, which ordering by its label cannot.
+        ordered = db.execute(f"SELECT id FROM connections ORDER BY label COLLATE NOCASE {direction}")
+        parts = (
+            structs.replace(query, sort="started", connection_id=key)
+            for (key,) in ordered
+            if query.connection_id in ("", key)
+        )
+        return [run_id for part in parts for run_id in matching(db, part, limit)][
+            : None if limit < 0 else limit
+        ]
     columns = dict.fromkeys((SORT_COLUMNS[query.sort], "started", "id"))
     order = ", ".join(f"{column} {direction}" for column in columns)
     # One string instead of a row each keeps SQLite, not Python, busy with long lists.

@@ -20,7 +20,7 @@ from dsdesk.ui.dialogs.prompts import tell
 from dsdesk.ui.scope import failure_of
 from dsdesk.ui.window import MainWindow, open_window
 
-_POLL_SECONDS = 0.25
+POLL_SECONDS = 0.25
 
 
 def run(*, demo: bool) -> int:
@@ -58,7 +58,7 @@ async def _show_profile() -> None:
     profile = Profile()
     log_to(profile)
     lock = profile.lock("window")
-    async with open_desk(profile, poll_seconds=_POLL_SECONDS) as desk:
+    async with open_desk(profile, poll_seconds=POLL_SECONDS) as desk:
         if not profile.take(lock):
             await desk.raise_window()
             return
@@ -83,7 +83,7 @@ async def _show_demo(*, alone: bool) -> None:
 
     desk: Desk
     async with (
-        open_demo(_POLL_SECONDS) as desk,
+        open_demo(POLL_SECONDS) as desk,
         desk.driving(),
         open_window(desk, "dsdesk demo", is_throwaway=True) as window,
     ):

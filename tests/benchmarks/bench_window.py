@@ -23,6 +23,7 @@ from dsdesk.model.run import RunQuery, RunStatus
 from dsdesk.simulator.datasphere import CLIENT_SECRET, FlowObject, Simulator, Task, Tenant
 from dsdesk.store import runs
 from dsdesk.store.profile import Profile
+from dsdesk.ui.app import POLL_SECONDS
 from dsdesk.ui.collector import collecting_on_this_thread
 from dsdesk.ui.pages.overview import OverviewPage
 from dsdesk.ui.pages.runs.page import RunsPage
@@ -63,7 +64,7 @@ def launch(program):
 
 async def with_many_stored_runs(folder):
     os.environ["DSDESK_HOME"] = str(folder)
-    async with open_desk() as desk:
+    async with open_desk(poll_seconds=POLL_SECONDS) as desk:
         await desk.connections.save(draft_for(Simulator(Tenant(), 1)), {})
         (draft,) = await desk.jobs.preview([chain_job()])
 
@@ -158,12 +159,12 @@ async def with_a_live_estate(folder):
         ours.send(limit)
         return ours.recv()
 
-    async with open_desk(Profile(folder), poll_seconds=0.25) as desk:
+    async with open_desk(Profile(folder), poll_seconds=POLL_SECONDS) as desk:
         # The first sweep would take minutes within SAP's limit, so the limit holds only afterwards.
         limit_to(None)
         connection = await desk.connections.save(draft_for(address), {})
         await desk.watches.add(connection, "S", [])
-        await desk.refresh_watched(120)
+        await desk.fresh.overview(120)
         await desk.connections.save(structs.replace(connection, requests_per_minute=240), {})
         await asyncio.sleep(1)
         began = time.time()

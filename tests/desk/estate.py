@@ -44,7 +44,7 @@ async def row_when(desk, name, verdict, condition=lambda row: True):
     """Asks for a fresh look until the row is so."""
     deadline = time.monotonic() + PATIENCE
     while True:
-        await desk.refresh_watched(5)
+        await desk.fresh.overview(5)
         row = (await rows_of(desk)).get(name)
         if row and row.finding.verdict == verdict and condition(row):
             return row

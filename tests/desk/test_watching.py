@@ -43,7 +43,7 @@ async def test_scheduled_runs_appear_with_tasks_and_logs_and_nothing_is_changed(
     assert [mark.status for mark in row.strip] == ["completed"] * 8
     assert (row.run.elsewhere, row.run.unread) == (True, True)
     assert not [request for request in sim.requests if request.path.rstrip("0123456789") != request.path]
-    await desk.refresh(row.run.id)
+    await desk.fresh.runs(row.run.id)
     assert [task.name for task in (await desk.runs.detail(row.run.id)).tasks] == ["V"]
     assert b"== TC" in (await desk.runs.log(row.run.id)).content
     assert {request.method for request in sim.requests if "oauth" not in request.path} == {"GET"}
@@ -142,7 +142,7 @@ async def test_being_offline_makes_nothing_missed_or_failed(desk, connection, te
     await row_when(desk, "TC", "ok")
     sim.stop()
     clock.jump(hours=30)
-    await desk.refresh_watched(20)
+    await desk.fresh.overview(20)
     (status,) = await desk.connections.statuses()
     assert (status.reach, (await rows_of(desk))["TC"].finding.verdict) == ("offline", "ok")
     sim.start()
@@ -161,7 +161,7 @@ async def test_only_an_object_without_transfers_is_stale_and_a_transfer_clears_i
     clock.jump(hours=1)
     await row_when(desk, "RF", "running")
     assert await alerts_of(desk) == []
-    clock.jump(hours=8)
+    clock.jump(hours=8, seconds=2)
     row = await row_when(desk, "RF", "stale")
     assert row.finding.reason == "BILLING has had no transfer for 9h 00m (limit 4h 00m)."
     assert row.matches("fine")
@@ -318,7 +318,7 @@ async def test_a_flow_that_a_colleague_stops_alerts_once(desk, connection, tenan
     await row_when(desk, "RF", "running")
     tenant.control_flow("S", "RF", "stop")
     for _ in range(2):
-        clock.jump(minutes=5)
+        clock.jump(minutes=3)
         await row_when(desk, "RF", "failed")
     assert await alerts_of(desk) == ["RF has failed"]
 
@@ -344,6 +344,6 @@ async def test_a_row_that_disagrees_with_our_verdict_alerts_no_second_time(desk,
     tenant.open_gate("go")
     await desk.watches.add(connection, "S", [CHAIN])
     for _ in range(3):
-        clock.jump(minutes=5)
+        clock.jump(minutes=2)
         await row_when(desk, "TC", "ok")
     assert await alerts_of(desk) == ["TC ended in error"]

@@ -117,5 +117,5 @@ async def test_a_cancel_whose_answer_was_lost_is_not_reported_as_certainly_undon
 async def test_looking_at_runs_starts_nothing(idle_desk, connection, tenant, sim):
     gated_chain(tenant)
     run_id = await submit(idle_desk, chain_job())
-    await idle_desk.refresh()
+    await idle_desk.fresh.runs()
     assert ((await idle_desk.runs.get(run_id)).status, sim.requests) == (RunStatus.QUEUED, [])

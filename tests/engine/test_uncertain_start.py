@@ -130,7 +130,7 @@ async def test_start_again_is_refused_when_a_run_appeared_after_the_message_was_
         as_read = await question_in_time(desk, await lose_start(desk, sim))
     for _ in range(2):
         tenant.start_chain("S", "TC")
-    await desk.refresh()
+    await desk.fresh.runs()
     async with desk.driving():
         command = await desk.messages.reply(as_read.id, "start-again", seen=as_read.question)
         with pytest.raises(Conflict, match="A new run has appeared"):
@@ -146,7 +146,7 @@ async def test_two_unsure_runs_of_one_chain_do_not_take_each_others_start(idle_d
     log_id = str(tenant.start_chain("S", "TC"))
     async with desk.driving():
         messages = [await question_in_time(desk, run_id) for run_id in run_ids]
-    await desk.refresh()
+    await desk.fresh.runs()
     commands = [await desk.messages.reply(message.id, "attach", [log_id]) for message in messages]
     async with desk.driving():
         refusals = []
