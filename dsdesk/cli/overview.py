@@ -35,7 +35,11 @@ async def _refresh(desk: Desk, seconds: int) -> None:
         if is_interactive():
             await make_ready_to_drive(desk, (each.connection_id for each in await desk.watches.listed()))
             remark("Asking SAP…")
-        await desk.fresh.overview(seconds)
+        if not await desk.fresh.overview(seconds):
+            remark(
+                f"Not every job could be read from SAP within {seconds} s. "
+                "A longer --wait gives it more time."
+            )
 
 
 def _view(row: Row, *, offline: bool) -> View:

@@ -85,9 +85,9 @@ class Freshness:
                         "Try again, or narrow the filters to leave it out.",
                     )
 
-    async def overview(self, seconds: float) -> None:
-        """Bring the Overview up to date, as far as that takes no longer than this."""
-        began = self._parts.clock.now()
+    async def overview(self, seconds: float) -> bool:
+        """Bring the Overview up to date. False if the time ran out first."""
+        began, in_time = self._parts.clock.now(), False
 
         async def swept() -> bool | None:
             troubled = {each.connection.id for each in await self._connections.statuses() if each.trouble}
@@ -105,9 +105,11 @@ class Freshness:
                     await self._parts.until(swept, Topic.WATCHES, Topic.STANDINGS, Topic.RUN)
                 else:
                     await self._sweep_alone(seconds)
+                in_time = True
         failed = [row.run.id for row in await self._overview.rows() if row.run and row.run.failure]
         await self.found_runs(failed, max(_REFRESH_SECONDS, seconds - self._parts.clock.since(began)))
         await self._overview.raise_alerts()
+        return in_time
 
     async def _sweep_alone(self, seconds: float) -> None:
         sweeper = Sweeper(self._parts)

@@ -56,7 +56,7 @@ def run_view(run: Run, now: datetime, detail: RunDetail | None = None) -> View:
     if detail is not None:
         view["outputs"] = {"logId": run.log_id} | detail.outputs
         if DEFINITIONS[run.kind].made_of == "tasks":
-            view["outputs"]["taskSummary"] = task_summary(detail.tasks)
+            view["outputs"]["taskSummary"] = None if run.unread else task_summary(detail.tasks)
         else:
             view["objects"] = [item_view(item) for item in detail.objects]
             view["rawStatus"] = detail.raw or None

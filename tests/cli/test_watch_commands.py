@@ -64,3 +64,11 @@ def test_limits_are_set_checked_and_listed(terminal, sim):
     (edited,) = terminal.json("watch", "edit", "RF", "--object-limit", "T001=0")
     assert (edited["deadline"], edited["staleAfter"]) == ("06:30, Mon, Tue, Wed, Thu, Fri", "2h, T001 never")
     assert "no regular start" in terminal("watch", "edit", "RF", "--deadline", "suggested", code=1).stderr
+
+
+def test_an_overview_that_runs_out_of_time_says_so(terminal, sim, tenant):
+    watch_two(terminal, sim, tenant)
+    sim.inject("hang", path="objects/", times=None)
+    late = terminal("overview", "--wait", 1)
+    assert "Not every job could be read" in late.stderr
+    assert "Not read from SAP yet" in late.stdout

@@ -1,6 +1,7 @@
 """The window's event loop, for tests."""
 
 import asyncio
+from typing import ClassVar
 
 import qasync
 
@@ -9,7 +10,7 @@ class QtLoop(qasync.QEventLoop):
     """Qt also delivers events between a fixture and its test, when asyncio thinks that no loop is running."""
 
     # A closed loop's timers still tick, so it must never be collected, least of all on another thread.
-    _all = []
+    _all: ClassVar = []
 
     def __init__(self):
         super().__init__()
