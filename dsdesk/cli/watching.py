@@ -9,7 +9,7 @@ from dsdesk.cli.options import together
 from dsdesk.cli.output import marked, say, say_json, say_table
 from dsdesk.cli.shell import json_option, on_desk
 from dsdesk.desk.desk import Desk
-from dsdesk.desk.jobs import DEFINITIONS
+from dsdesk.desk.jobs import WATCHED_KINDS
 from dsdesk.model.deadline import EVERY_DAY, Deadline, days_in, suggested, time_in
 from dsdesk.model.definition import ProcessDefinition
 from dsdesk.model.errors import Conflict, InvalidInput
@@ -104,7 +104,7 @@ def _add_kind(definition: ProcessDefinition) -> None:
         await _say(desk, {each.id for each in added}, as_json=options["as_json"])
 
 
-for _definition in DEFINITIONS.values():
+for _definition in WATCHED_KINDS.values():
     _add_kind(_definition)
 
 
@@ -174,7 +174,7 @@ async def _say(desk: Desk, only: set[int] | None, *, as_json: bool) -> None:
 
 
 def _stale_text(watched: Watch) -> str | None:
-    if watched.is_space or DEFINITIONS[watched.kind].made_of != "objects":
+    if watched.is_space or WATCHED_KINDS[watched.kind].made_of != "objects":
         return None
     limits = {"": watched.limits.stale_seconds} | watched.limits.object_seconds
     return ", ".join(

@@ -10,7 +10,7 @@ from dsdesk.model.connection import Connection
 from dsdesk.model.errors import Failure
 from dsdesk.model.run import Activity, RemoteRun, Run, RunStatus, State, usual_in
 from dsdesk.model.watch import Watch
-from dsdesk.processes.registry import PROCESSES
+from dsdesk.processes.registry import WATCHABLE
 from dsdesk.store import alerts, listing, runs, watches
 from dsdesk.store.database import Transaction, encode
 
@@ -64,7 +64,7 @@ def take_in(
 
 
 def _blank_run(watch: Watch, connection: Connection, now: datetime) -> Run:
-    definition = PROCESSES[watch.kind].definition
+    definition = WATCHABLE[watch.kind].definition
     defaults = {
         each.name: each.clean(None) for each in definition.inputs if each.default or not each.required
     }
@@ -108,7 +108,7 @@ def _insert(
         )
     state = "{}"
     if earlier:
-        state = encode(PROCESSES[run.kind].state_after(runs.detail(db, earlier.id)))
+        state = encode(WATCHABLE[run.kind].state_after(runs.detail(db, earlier.id)))
     wanted = not status or run.is_news or (is_latest and status is not RunStatus.COMPLETED)
     run = runs.insert(db, run, state, needs_a_driver=wanted)
     origin = f"Taken over from run {earlier.id}" if earlier else "Started elsewhere"

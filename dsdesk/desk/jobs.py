@@ -14,11 +14,12 @@ from dsdesk.model.definition import Parameter, ProcessDefinition
 from dsdesk.model.errors import InvalidInput, NotFound, Refused
 from dsdesk.model.run import Activity, Batch, Policy, Progress, Run, RunStatus
 from dsdesk.processes.datasphere_job import space_parameter
-from dsdesk.processes.registry import PROCESSES
+from dsdesk.processes.registry import PROCESSES, WATCHABLE
 from dsdesk.store import connections, listing, runs
 from dsdesk.store.database import Transaction
 
 DEFINITIONS = {key: process.definition for key, process in PROCESSES.items()}
+WATCHED_KINDS = {key: DEFINITIONS[key] for key in WATCHABLE}
 SPACE = space_parameter("Task Chain or Replication Flow")
 MAX_BATCH = 1000
 
@@ -114,7 +115,7 @@ class Jobs:
         return await self.attach(connection, run.space, (run.failure and run.failure.attach_to) or "", values)
 
     async def _identify(self, connection: Connection, space: str, log_id: str) -> tuple[str, dict[str, Any]]:
-        for kind, process in PROCESSES.items():
+        for kind, process in WATCHABLE.items():
             try:
                 if named := await process.identify(self._parts.client.session(connection), space, log_id):
                     return kind, named

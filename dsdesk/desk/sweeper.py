@@ -22,7 +22,7 @@ from dsdesk.model.errors import (
     Throttled,
 )
 from dsdesk.model.watch import MAX_WATCHES, Watch
-from dsdesk.processes.registry import PROCESSES
+from dsdesk.processes.registry import WATCHABLE
 from dsdesk.store import alerts, connections, watches
 from dsdesk.store.database import Transaction
 
@@ -166,7 +166,7 @@ class Sweeper:
             if watch.is_space:
                 await self._database.write(_fill_space, watch, await _jobs_in(session, watch.space), now)
             else:
-                history = await PROCESSES[watch.kind].history(session, watch.space, watch.name)
+                history = await WATCHABLE[watch.kind].history(session, watch.space, watch.name)
                 await self._database.write(discovery.take_in, watch.id, session.connection, history, now)
         except Refused as refusal:
             await self._database.write(watches.update, watch.id, trouble=refusal.failure, tried_at=now)
@@ -174,7 +174,7 @@ class Sweeper:
 
 async def _jobs_in(session: Session, space: str) -> set[tuple[str, str]]:
     found = set()
-    for kind, process in PROCESSES.items():
+    for kind, process in WATCHABLE.items():
         parameter = process.definition.naming
         for entry in await process.listed(session, parameter.listed_in, space):
             with contextlib.suppress(InvalidInput):

@@ -16,7 +16,7 @@ from dsdesk.model.run import RemoteRun, Run, RunStatus, Task
 from dsdesk.model.timings import Explanation, Habits, explain, habits_of
 from dsdesk.model.timings_trend import Difference, Trend, as_row, compare, completed_before, trend_of, whole
 from dsdesk.model.usual import FEWEST_RUNS
-from dsdesk.processes.registry import PROCESSES
+from dsdesk.processes.registry import WATCHABLE
 from dsdesk.store import connections, past_runs, runs
 
 T = TypeVar("T")
@@ -50,7 +50,7 @@ class Timings:
     async def read_history(self, run: Run) -> Failure | None:
         """Store the job's ended runs, or say why they cannot be read."""
         try:
-            reading = PROCESSES[run.kind].history(await self._session(run), run.space, run.name)
+            reading = WATCHABLE[run.kind].history(await self._session(run), run.space, run.name)
             await self._database.write(past_runs.save_rows, run, await _at(Urgency.ON_SCREEN, reading))
         except DeskError as error:
             return error.failure

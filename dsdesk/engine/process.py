@@ -65,9 +65,13 @@ class Process(ABC, Generic[S]):
         After a crash or a lost answer it is called again with the same command.
         """
 
-    @abstractmethod
     async def listed(self, session: Session, listing: str, within: str) -> list[Listed]:
         """The values that a picker offers for a parameter's `listed_in`."""
+        return []
+
+
+class Watchable(Process[S]):
+    """A job whose runs the remote system lists, so that they can be watched and attached to."""
 
     @abstractmethod
     async def identify(self, session: Session, space: str, log_id: str) -> Params | None:

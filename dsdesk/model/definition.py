@@ -22,6 +22,16 @@ class Kind(Enum):
     CHOICE = "choice"
     PAIRS = "pairs"
     TEXT = "text"
+    # Several lines that a machine reads, such as SQL. A workflow puts no values into it.
+    CODE = "code"
+    # A list with an entry on each line. Its option may be repeated.
+    LINES = "lines"
+    URL = "url"
+    FILE = "file"
+    NUMBER = "number"
+    DURATION = "duration"
+    # The name of something in the profile; `listed_in` says of what.
+    STORED = "stored"
     TABLE = "table"
 
 
@@ -39,6 +49,10 @@ class Parameter(Struct, frozen=True, kw_only=True):
     listed_in: str = ""
     listed_by: str = ""
     uppercase: bool = False
+    # The kind of connection that it names.
+    connects_to: str = ""
+    # The least and the most that a number may be.
+    limits: tuple[int, int] = (0, 10**9)
 
     def clean(self, value: object) -> Any:
         """The value as it is stored, or an InvalidInput that names this parameter."""
@@ -120,10 +134,13 @@ class ProcessDefinition(Struct, frozen=True, kw_only=True):
     named_by: str
     log_file: str
     # What a run of it is made of, which decides how it is shown.
-    made_of: Literal["tasks", "objects"]
+    made_of: Literal["tasks", "objects", "nothing"]
     # What an operator may do to a run; each run offers those that apply now.
     actions: tuple[Choice, ...]
 
+    # Where menus and the workflow palette list it, and its icon's name in qtawesome.
+    category: str = "Datasphere"
+    icon: str = "mdi6.cog-outline"
     # Inputs for a run that a watch has found.
     when_watched: dict[str, str] = {}
 

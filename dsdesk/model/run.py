@@ -64,6 +64,8 @@ class Task(Struct, frozen=True, omit_defaults=True):
     end: datetime | None = None
     log_id: str | None = None
     note: str = ""
+    # For a workflow's task, the run that carries it out.
+    run_id: int | None = None
 
     @property
     def label(self) -> str:

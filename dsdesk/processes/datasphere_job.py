@@ -15,7 +15,7 @@ from dsdesk.connectors.datasphere.logs import Log
 from dsdesk.connectors.datasphere.refusals import AlreadyRunning, Target
 from dsdesk.engine import once
 from dsdesk.engine.context import Context, Look
-from dsdesk.engine.process import Failed, Killed, Outcome, Params, Process, Wait
+from dsdesk.engine.process import Failed, Killed, Outcome, Params, Wait, Watchable
 from dsdesk.model.connection import Listed
 from dsdesk.model.definition import Kind, Parameter
 from dsdesk.model.errors import Conflict, Failure, InvalidInput, Refused, RemoteError, Uncertain
@@ -34,6 +34,7 @@ CONNECTION = Parameter(
     help="The connection to SAP Datasphere.",
     kind=Kind.CONNECTION,
     option="connection",
+    connects_to="datasphere",
 )
 
 # A new log may take a moment to become readable, so one 404 does not mean that it is gone.
@@ -135,7 +136,7 @@ def _remote_runs(history: History) -> list[RemoteRun]:
 J = TypeVar("J", bound=JobState)
 
 
-class DatasphereJob(Process[J]):
+class DatasphereJob(Watchable[J]):
     application: str
     first_offers = (KILL, STOP_WATCHING)
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dsdesk.engine.process import Process
+from dsdesk.engine.process import Process, Watchable
 from dsdesk.processes.replication_flow import RunReplicationFlow
 from dsdesk.processes.task_chain import RunTaskChain
 
@@ -12,3 +12,4 @@ _KINDS: tuple[Process[Any], ...] = (
 )
 
 PROCESSES = {process.definition.key: process for process in _KINDS}
+WATCHABLE = {key: process for key, process in PROCESSES.items() if isinstance(process, Watchable)}

@@ -67,6 +67,7 @@ DEFINITION = ProcessDefinition(
     named_by="replicationFlowTechnicalName",
     log_file="ReplicationFlow.log",
     made_of="objects",
+    icon="mdi6.sync",
     actions=(*_OBJECT_ACTIONS, _PAUSE, _RESUME, LEAVE, _TERMINATE),
 )
 

@@ -84,6 +84,7 @@ DEFINITION = ProcessDefinition(
     named_by="taskChainTechnicalName",
     log_file="TaskChain.log",
     made_of="tasks",
+    icon="mdi6.link-variant",
     when_watched={"downloadLogs": "F"},
     actions=(_RETRY, _DOWNLOAD, LEAVE, _CANCEL),
 )

@@ -36,6 +36,8 @@ class Topic(StrEnum):
     WATCHES = "watches"
     WATCH_DUE = "watch-due"
     MAINTENANCE = "maintenance"
+    DRAWINGS = "drawings"
+    SCHEDULES = "schedules"
     # A second launch asks the open window to come forward.
     RAISE_WINDOW = "raise-window"
 

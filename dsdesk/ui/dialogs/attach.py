@@ -1,6 +1,6 @@
 """The form that follows a run which SAP already has."""
 
-from dsdesk.desk.jobs import DEFINITIONS, SPACE
+from dsdesk.desk.jobs import SPACE, WATCHED_KINDS
 from dsdesk.model.definition import Parameter
 from dsdesk.model.run import Run
 from dsdesk.ui.dialogs.form_dialog import FormDialog
@@ -13,8 +13,8 @@ class AttachDialog(FormDialog[Run]):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell.window, "Attach to a run in SAP", 600)
         self._shell = shell
-        kind = next(iter(DEFINITIONS))
-        inputs = {parameter.name: parameter for parameter in DEFINITIONS[kind].inputs}
+        kind = next(iter(WATCHED_KINDS))
+        inputs = {parameter.name: parameter for parameter in WATCHED_KINDS[kind].inputs}
         log_id = Parameter(
             name="logId", label="Log ID", help="As SAP's monitor shows it for a chain's or a flow's run."
         )

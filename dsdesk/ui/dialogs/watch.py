@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 
-from dsdesk.desk.jobs import DEFINITIONS, SPACE
+from dsdesk.desk.jobs import SPACE, WATCHED_KINDS
 from dsdesk.model.errors import DeskError, InvalidInput
 from dsdesk.model.watch import Watch
 from dsdesk.processes.datasphere_job import CONNECTION
@@ -23,7 +23,7 @@ class WatchDialog(FormDialog[list[Watch]]):
         self._shell = shell
         self._listed: list[tuple[str, str]] = []
         self._loading: asyncio.Task[object] | None = None
-        kind = next(iter(DEFINITIONS))
+        kind = next(iter(WATCHED_KINDS))
         self.form = ParameterForm(shell, self.scope, [(kind, CONNECTION), (kind, SPACE)], {})
         self.whole = tick("The whole space, with jobs that are added later", False)
         self.search = line("", "Search, or type a name")
@@ -65,7 +65,7 @@ class WatchDialog(FormDialog[list[Watch]]):
                 SPACE.clean(values["space"]),
             )
             self._about.setText("Loading the lists…")
-            for kind, definition in DEFINITIONS.items():
+            for kind, definition in WATCHED_KINDS.items():
                 self._listed += [
                     (kind, each.name)
                     for each in await desk.jobs.offered(kind, definition.naming, connection, space)
@@ -90,10 +90,10 @@ class WatchDialog(FormDialog[list[Watch]]):
             with contextlib.suppress(InvalidInput):
                 jobs += [
                     (kind, each.naming.clean(typed))
-                    for kind, each in DEFINITIONS.items()
+                    for kind, each in WATCHED_KINDS.items()
                     if not jobs or not self._listed
                 ]
-        self.jobs.show_rows({job: (job[1], DEFINITIONS[job[0]].label) for job in jobs})
+        self.jobs.show_rows({job: (job[1], WATCHED_KINDS[job[0]].label) for job in jobs})
 
     async def _watch(self) -> None:
         if not self.is_valid():

@@ -1,0 +1,43 @@
+"""A diagram: nodes, the links between them, and groups. It never changes; an edit makes another."""
+
+from typing import Any
+
+from msgspec import Struct
+
+
+class Node(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    id: str
+    kind: str
+    label: str = ""
+    x: float = 0
+    y: float = 0
+    config: dict[str, Any] = {}
+
+
+class Link(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    source: str
+    target: str
+    source_port: str = ""
+    target_port: str = ""
+    config: dict[str, Any] = {}
+
+    @property
+    def key(self) -> tuple[str, str, str, str]:
+        return self.source, self.source_port, self.target, self.target_port
+
+
+class Diagram(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    nodes: tuple[Node, ...] = ()
+    links: tuple[Link, ...] = ()
+
+
+class Drawing(Struct, frozen=True, kw_only=True):
+    """A diagram as it is kept under a name."""
+
+    id: int = 0
+    dialect: str
+    name: str = ""
+    description: str = ""
+    diagram: Diagram = Diagram()
+    # Counts the saves, so that one editor does not overwrite another's.
+    revision: int = 0
