@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from dsdesk.desk.jobs import Submission
 from dsdesk.engine.clock import Clock
 from dsdesk.model.connection import Connection, SecretHome
+from dsdesk.model.submission import Submission
 from dsdesk.simulator.datasphere import TECHNICAL_CLIENT_ID
 
 ROOT = Path(__file__).parent.parent

@@ -6,8 +6,9 @@ from typing import Any
 from dsdesk.cli.options import given_values
 from dsdesk.cli.shell import ask_text, is_interactive
 from dsdesk.desk.desk import Desk
-from dsdesk.desk.jobs import DEFINITIONS, Submission
+from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.model.errors import InvalidInput
+from dsdesk.model.submission import Submission
 from dsdesk.model.template import Template
 
 

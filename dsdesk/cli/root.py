@@ -28,6 +28,8 @@ _COMMANDS = {
     "maintenance": ("maintenance",),
     "connections": ("connection",),
     "templates": ("template",),
+    "workflows": ("workflow",),
+    "schedules": ("schedule",),
     "exporting": ("export",),
     "settings": ("settings", "notify"),
     "serving": ("serve", "simulator"),

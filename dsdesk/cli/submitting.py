@@ -13,10 +13,11 @@ from dsdesk.cli.output import remark
 from dsdesk.cli.shell import ID, json_option, note_option, on_desk, run_argument
 from dsdesk.cli.signing_in import make_ready, make_ready_to_drive
 from dsdesk.desk.desk import Desk
-from dsdesk.desk.jobs import DEFINITIONS, Submission
+from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.model.definition import ProcessDefinition
 from dsdesk.model.errors import Conflict, InvalidInput
 from dsdesk.model.run import Policy
+from dsdesk.model.submission import Submission
 
 detach_option = click.option("--detach", is_flag=True, help="Return once SAP has accepted the start.")
 _submit_options = together([detach_option, note_option, json_option])

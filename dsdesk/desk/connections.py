@@ -12,9 +12,9 @@ from dsdesk.connectors.client import Session
 from dsdesk.connectors.datasphere.api import Datasphere
 from dsdesk.connectors.datasphere.diagnosis import diagnose
 from dsdesk.connectors.secrets import Secret, Secrets
-from dsdesk.desk import naming
 from dsdesk.desk.expiry import Expiry, expiries
 from dsdesk.desk.parts import Parts
+from dsdesk.model import naming
 from dsdesk.model.alert import Alert, AlertKind
 from dsdesk.model.connection import Check, CheckResult, Connection, Reach, SecretHome
 from dsdesk.model.errors import Conflict, InvalidInput, KeyringUnavailable, RemoteError

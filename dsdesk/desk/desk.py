@@ -20,6 +20,7 @@ from dsdesk.desk.runs import Runs
 from dsdesk.desk.templates import Templates
 from dsdesk.desk.timings import Timings
 from dsdesk.desk.watches import Watches
+from dsdesk.desk.workflows import Workflows
 from dsdesk.engine.clock import Clock
 from dsdesk.engine.context import Services
 from dsdesk.engine.host import Host
@@ -38,10 +39,11 @@ class Desk:
         self.clock = parts.clock
         self.settings = Preferences(parts)
         self.connections = Connections(parts)
-        self.jobs = Jobs(parts)
+        self.jobs = Jobs(parts, self.settings)
         self.runs = Runs(parts)
         self.messages = Messages(parts)
         self.templates = Templates(parts, self.settings)
+        self.workflows = Workflows(parts, self.settings)
         self.channels = Channels(parts)
         self.timings = Timings(parts)
         self.watches = Watches(parts)

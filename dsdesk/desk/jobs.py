@@ -2,35 +2,28 @@
 
 import uuid
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import structs
 
-from dsdesk.desk import naming
 from dsdesk.desk.parts import Parts, clean_note
+from dsdesk.desk.preferences import Preferences
+from dsdesk.engine.binding import Binder
 from dsdesk.model.connection import Connection, Listed
 from dsdesk.model.definition import Parameter, ProcessDefinition
 from dsdesk.model.errors import InvalidInput, NotFound, Refused
-from dsdesk.model.run import Activity, Batch, Policy, Progress, Run, RunStatus
+from dsdesk.model.run import Batch, Progress, Run, RunStatus
+from dsdesk.model.submission import BoundJob, Draft, Submission, draft_of
 from dsdesk.processes.datasphere_job import space_parameter
 from dsdesk.processes.registry import PROCESSES, WATCHABLE
 from dsdesk.store import connections, listing, runs
 from dsdesk.store.database import Transaction
+from dsdesk.store.names import Names
 
 DEFINITIONS = {key: process.definition for key, process in PROCESSES.items()}
 WATCHED_KINDS = {key: DEFINITIONS[key] for key in WATCHABLE}
 SPACE = space_parameter("Task Chain or Replication Flow")
 MAX_BATCH = 1000
-
-
-class Submission(Struct, frozen=True):
-    kind: str
-    values: dict[str, Any]
-    template: str = ""
-    policy: Policy = Policy()
-    # The run that this one repeats.
-    repeats: int | None = None
 
 
 def definition_of(kind: str) -> ProcessDefinition:
@@ -42,7 +35,8 @@ def definition_of(kind: str) -> ProcessDefinition:
 
 
 class Jobs:
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, parts: Parts, settings: Preferences) -> None:
+        self._settings = settings
         self._parts = parts
         self._database = parts.database
 
@@ -54,40 +48,57 @@ class Jobs:
             self._parts.client.session(connection), parameter.listed_in, within
         )
 
+    async def stored(self, listing: str) -> list[Listed]:
+        """What a picker offers for a parameter that names something in the profile."""
+        return [
+            Listed(name)
+            for name in (await self._database.read(lambda db: Names(db).listed(listing))).values()
+        ]
+
     async def preview(self, submissions: Sequence[Submission]) -> list[Run]:
         """The runs that `submit` would make, or the error that it would raise."""
-        return await self._database.read(self._drafts, submissions)
+        return [draft.run for draft in await self._database.read(self._drafts, submissions)]
 
     async def submit(self, submissions: Sequence[Submission], *, cap: int = 0, note: str = "") -> list[Run]:
         """All or none. With a `cap`, only so many are under way at a time, in the order given."""
-        note, batch = clean_note(note), Batch(uuid.uuid4().hex, cap) if cap > 0 else None
+        return await self._database.write(self.submit_within, submissions, cap=cap, note=clean_note(note))
 
-        def write(db: Transaction) -> list[Run]:
-            made = []
-            for place, (submission, run) in enumerate(
-                zip(submissions, self._drafts(db, submissions), strict=True)
-            ):
-                run = structs.replace(run, batch=batch)
-                if batch and place >= cap:
-                    waiting = Progress(f"Waits its turn, {cap} at a time")
-                    run = structs.replace(run, held=True, not_before=run.submitted_at, progress=waiting)
-                source = f" from template {run.template}" if run.template else ""
-                source += f", to repeat run {submission.repeats}" if submission.repeats else ""
-                made.append(_insert(db, run, f"Submitted{source}", note))
-            return made
-
-        return await self._database.write(write)
+    def submit_within(
+        self,
+        db: Transaction,
+        submissions: Sequence[Submission],
+        *,
+        cap: int = 0,
+        note: str = "",
+        actor: str = "",
+    ) -> list[Run]:
+        """`submit`, as part of a larger transaction."""
+        made, batch = [], Batch(uuid.uuid4().hex, cap) if cap > 0 else None
+        drafts = self._drafts(db, submissions, actor)
+        for place, (submission, draft) in enumerate(zip(submissions, drafts, strict=True)):
+            run = structs.replace(draft.run, batch=batch)
+            if batch and place >= cap and not run.log_id:
+                waiting = Progress(f"Waits its turn, {cap} at a time")
+                run = structs.replace(run, held=True, not_before=run.submitted_at, progress=waiting)
+            source = f" from template {run.template}" if run.template else ""
+            source += f", to repeat run {submission.repeats}" if submission.repeats else ""
+            made.append(runs.add(db, Draft(run, draft.document), f"Submitted{source}", note))
+        return made
 
     async def same_as(self, run: Run) -> Submission:
-        """The values of a past run, under its connection's present name."""
-        values = dict(run.params)
-        try:
-            values["connection"] = (await self._database.read(connections.get, run.connection_id)).reference
-        except NotFound:
-            del values["connection"]
+        """The values of a past run, under the present names of what it used."""
+        stored = run.params | ({"connection": run.connection_id} if run.connection_id else {}) | run.bound
+        values = await self._database.read(lambda db: Names(db).outward(DEFINITIONS[run.kind].inputs, stored))
         return Submission(run.kind, values, run.template, run.policy, repeats=run.id)
 
-    async def attach(self, connection: Connection, space: str, log_id: str, values: dict[str, Any]) -> Run:
+    async def attach(
+        self,
+        connection: Connection,
+        space: str,
+        log_id: str,
+        values: dict[str, Any],
+        instead_of: Run | None = None,
+    ) -> Run:
         """Follow a run in SAP, starting nothing. A live run that follows it already is returned."""
         space, log_id = SPACE.clean(space), log_id.strip()
         if not (log_id.isascii() and log_id.isdigit() and len(log_id) < 19):
@@ -100,19 +111,25 @@ class Jobs:
 
         def write(db: Transaction) -> Run:
             for follower in runs.get_many(db, listing.followers(db, connection.id, [log_id]).values()):
-                if not follower.status.is_final:
+                if not follower.status.is_final and not (instead_of and instead_of.parent):
                     return follower
-            run = structs.replace(self._drafts(db, [submission])[0], status=RunStatus.RUNNING, log_id=log_id)
-            return _insert(db, run, f"Attached to log ID {log_id}", "")
+            run = structs.replace(
+                self._drafts(db, [submission])[0].run, status=RunStatus.RUNNING, log_id=log_id
+            )
+            if instead_of:
+                run = structs.replace(run, parent=instead_of.parent, node=instead_of.node)
+            return runs.add(db, Draft(run), "Attached")
 
         return await self._database.write(write)
 
     async def attach_as_offered(self, run: Run) -> Run:
-        """Follow the remote run that this run's failure names."""
+        """Follow the remote run that this run's failure names. In a workflow, it replaces the task."""
         connection = await self._database.read(connections.get, run.connection_id)
         # Input parameters belong to a start, and that run had its own.
         values = {name: value for name, value in run.params.items() if not isinstance(value, dict)}
-        return await self.attach(connection, run.space, (run.failure and run.failure.attach_to) or "", values)
+        return await self.attach(
+            connection, run.space, (run.failure and run.failure.attach_to) or "", values, run
+        )
 
     async def _identify(self, connection: Connection, space: str, log_id: str) -> tuple[str, dict[str, Any]]:
         for kind, process in WATCHABLE.items():
@@ -129,40 +146,23 @@ class Jobs:
             f"Log {log_id} is that of a single task.", "Give the log ID of its task chain.", field="logId"
         )
 
-    def _drafts(self, db: Transaction, submissions: Sequence[Submission]) -> list[Run]:
+    def bind(self, names: Names, submission: Submission) -> list[BoundJob]:
+        """The job's tasks, if it has any, and lastly the job."""
+        binder = Binder(names, PROCESSES, submission.day or self._settings.today, submission.attach)
+        binder.bind(structs.replace(submission, values=DEFINITIONS[submission.kind].clean(submission.values)))
+        return binder.jobs
+
+    def _drafts(self, db: Transaction, submissions: Sequence[Submission], actor: str = "") -> list[Draft]:
         if len(submissions) > MAX_BATCH:
             raise InvalidInput(f"At most {MAX_BATCH:,} jobs can be submitted at once.")
-        known, now, drafts = connections.listed(db), self._parts.clock.now(), []
+        names, now, drafts = Names(db), self._parts.clock.now(), []
         for submission in submissions:
             try:
-                drafts.append(self._draft(submission, known, now))
+                job = self.bind(names, submission)[-1]
             except InvalidInput as error:
                 raise error.about(submission.template if len(submissions) > 1 else "") from None
+            process = PROCESSES[job.kind]
+            drafts.append(
+                draft_of(job, process.definition, process.first_offers, now, actor or self._parts.actor)
+            )
         return drafts
-
-    def _draft(self, submission: Submission, known: list[Connection], now: datetime) -> Run:
-        process = PROCESSES[submission.kind]
-        params = process.definition.clean(submission.values)
-        connection = naming.find_connection(known, params["connection"])
-        return Run(
-            id=0,
-            kind=submission.kind,
-            name=params[process.definition.named_by],
-            space=params.get("space", ""),
-            connection_id=connection.id,
-            connection=connection.label,
-            production=connection.production,
-            params=params | {"connection": connection.reference},
-            status=RunStatus.QUEUED,
-            submitted_at=now,
-            submitted_by=self._parts.actor,
-            offers=process.first_offers,
-            template=submission.template,
-            policy=submission.policy.cleaned(),
-        )
-
-
-def _insert(db: Transaction, run: Run, text: str, note: str) -> Run:
-    run = runs.insert(db, run)
-    runs.record(db, run.id, Activity(run.submitted_at, run.submitted_by, text, note))
-    return run

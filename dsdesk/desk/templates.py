@@ -10,17 +10,20 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from dsdesk.desk import naming, template_file
+from dsdesk.desk import template_file
 from dsdesk.desk.files import write_file
-from dsdesk.desk.jobs import DEFINITIONS, Submission
+from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.desk.parts import Parts
 from dsdesk.desk.preferences import Preferences
+from dsdesk.model import naming
 from dsdesk.model.connection import REFERENCE_PREFIX, Connection
 from dsdesk.model.errors import Conflict, InvalidInput
+from dsdesk.model.submission import Submission
 from dsdesk.model.template import Template, defaults_from
 from dsdesk.model.wording import some_of
 from dsdesk.store import connections, templates
 from dsdesk.store.database import Transaction
+from dsdesk.store.names import Names
 
 
 class OnClash(StrEnum):
@@ -70,8 +73,8 @@ class Templates:
         template = draft.cleaned(DEFINITIONS[draft.kind], self._settings.today)
 
         def write(db: Transaction) -> Template:
-            known = connections.listed(db)
-            return _outward(templates.save(db, _inward(template, known)), known)
+            names = Names(db)
+            return outward(templates.save(db, _inward(template, names)), names)
 
         return await self._database.write(write)
 
@@ -136,7 +139,7 @@ class Templates:
         """All or none. `mapping` gives a connection, or "" to leave it open. Counts what was done."""
 
         def write(db: Transaction) -> Counter[str]:
-            known, done = connections.listed(db), Counter[str]()
+            names, done = Names(db), Counter[str]()
             present = {each.id: each for each in templates.listed(db)}
             taken = {*map(templates.folded_name, (*present.values(), *plan.templates))}
             for template in plan.templates:
@@ -147,7 +150,7 @@ class Templates:
                     template, outcome = _settled(template, present[holder], on_clash, taken)
                 done[outcome] += 1
                 if outcome != "skipped":
-                    saved = templates.save(db, _inward(template, known))
+                    saved = templates.save(db, _inward(template, names))
                     present[saved.id] = saved
                     taken.add(templates.folded_name(saved))
             return done
@@ -196,16 +199,18 @@ def _with_connection(template: Template, connection: str) -> Template:
     return structs.replace(template, defaults={"connection": connection} | others if connection else others)
 
 
-def _inward(template: Template, known: list[Connection]) -> Template:
-    named = template.defaults.get("connection")
-    return _with_connection(template, naming.find_connection(known, named).id if named else "")
+def _inward(template: Template, names: Names) -> Template:
+    return structs.replace(
+        template, defaults=names.inward(DEFINITIONS[template.kind].inputs, template.defaults)
+    )
 
 
-def _outward(template: Template, known: list[Connection]) -> Template:
-    stored = template.defaults.get("connection")
-    return _with_connection(template, next((each.reference for each in known if each.id == stored), ""))
+def outward(template: Template, names: Names) -> Template:
+    return structs.replace(
+        template, defaults=names.outward(DEFINITIONS[template.kind].inputs, template.defaults)
+    )
 
 
 def _listed(db: Transaction) -> list[Template]:
-    known = connections.listed(db)
-    return [_outward(template, known) for template in templates.listed(db)]
+    names = Names(db)
+    return [outward(template, names) for template in names.templates.values()]

@@ -14,6 +14,7 @@ from dsdesk.connectors.client import BeforeSend, Client, Session
 from dsdesk.engine.clock import Clock
 from dsdesk.engine.fault_points import FaultPoint, reach
 from dsdesk.model.alert import Alert, AlertKind, alert_about
+from dsdesk.model.connection import Connection
 from dsdesk.model.errors import NotDelivered, Refused, Uncertain
 from dsdesk.model.message import Command, Question
 from dsdesk.model.run import Activity, Run, RunDetail, RunStatus
@@ -62,7 +63,12 @@ class Context:
         self.interruptible = asyncio.Event()
         self.interruptible.set()
         self.look = Look.FULL
+        # What the process keeps between steps. It is lost with the driver, so it must be rebuildable.
+        self.memory: Any = None
+        self.database = services.database
+        self.client = services.client
         self._services = services
+        self._changes: list[Callable[[Transaction], object]] = []
         self._stored_run, self._stored_state, self._stored_question = run, encode(state), question
         self._stored_detail = detail
         self._log_sections: dict[str, str] = {}
@@ -70,20 +76,24 @@ class Context:
         self._alerts: list[tuple[Alert, str | None]] = []
         self._settled: tuple[Command, str] | None = None
 
-    async def session(self) -> Session:
-        connection = await self._services.database.read(connections.get, self.run.connection_id)
-        return self._services.client.session(connection)
+    async def connection(self, parameter: str = "connection") -> Connection:
+        return await self.database.read(
+            connections.get, self.run.bound.get(parameter, self.run.connection_id)
+        )
+
+    async def session(self, parameter: str = "connection") -> Session:
+        return self.client.session(await self.connection(parameter))
 
     async def followed(self, log_ids: Iterable[str]) -> set[str]:
         """Those of the log IDs that belong to another run in this profile."""
-        return set(await self._services.database.read(listing.followers, self.run.connection_id, log_ids))
+        return set(await self.database.read(listing.followers, self.run.connection_id, log_ids))
 
     async def has_unsettled_twin(self) -> bool:
-        return await self._services.database.read(listing.has_unsettled_twin, self.run)
+        return await self.database.read(listing.has_unsettled_twin, self.run)
 
     async def has_its_turn(self) -> bool:
         batch = self.run.batch
-        return batch is None or self.run.id in await self._services.database.read(
+        return batch is None or self.run.id in await self.database.read(
             listing.at_the_front, batch, RunStatus.QUEUED
         )
 
@@ -109,6 +119,10 @@ class Context:
 
     def alert(self, kind: AlertKind, title: str, text: str, key: str | None = None) -> None:
         self._alerts.append((alert_about(self.run, kind, title, text, self.clock.now()), key))
+
+    def also(self, change: Callable[[Transaction], object]) -> None:
+        """Make a further change to the profile, in the transaction that stores this step."""
+        self._changes.append(change)
 
     def settle(self, command: Command, refusal: str = "") -> None:
         if refusal and self.in_doubt:
@@ -160,7 +174,16 @@ class Context:
             or structs.replace(self.run, checked_at=checked_at) != self._stored_run
             or (encode(self.state), self.question) != (self._stored_state, self._stored_question)
             or self.detail != self._stored_detail
-            or any((self._log_sections, self._activity, self._alerts, self._settled, self.successor))
+            or any(
+                (
+                    self._log_sections,
+                    self._activity,
+                    self._alerts,
+                    self._settled,
+                    self.successor,
+                    self._changes,
+                )
+            )
         )
 
     async def commit(self) -> None:
@@ -168,6 +191,13 @@ class Context:
         sections, activity, settled = dict(self._log_sections), list(self._activity), self._settled
         stored_detail, now = self._stored_detail, self.clock.now()
         successor, raised, reopened_at = self.successor, list(self._alerts), self.reopened_at
+        changes = list(self._changes)
+        concerns_parent = (
+            settled
+            or detail is not stored_detail
+            or question != self._stored_question
+            or ((run.status, run.trouble) != (self._stored_run.status, self._stored_run.trouble))
+        )
 
         def write(db: Transaction) -> int | None:
             restarted_as = _insert_restart(db, run, successor) if successor else run.restarted_as
@@ -184,6 +214,10 @@ class Context:
                 runs.record(db, run.id, entry)
             for alert, key in raised:
                 alerts.add(db, alert, key)
+            for change in changes:
+                change(db)
+            if run.parent and concerns_parent:
+                runs.want(db, run.parent)
             reach(FaultPoint.BEFORE_COMMIT)
             return restarted_as
 
@@ -191,17 +225,18 @@ class Context:
         was_interruptible = self.interruptible.is_set()
         self.interruptible.clear()
         try:
-            self.update(restarted_as=await self._services.database.write(write))
+            self.update(restarted_as=await self.database.write(write))
         finally:
             if was_interruptible:
                 self.interruptible.set()
         reach(FaultPoint.AFTER_COMMIT)
         self._stored_detail, self._log_sections, self._activity, self._settled = detail, {}, [], None
-        self.successor, self._alerts = None, []
+        self.successor, self._alerts, self._changes = None, [], []
         self._stored_run, self._stored_state, self._stored_question = run, state, question
 
 
 def _insert_restart(db: Transaction, failed: Run, restart: Run) -> int:
     run_id = runs.insert(db, restart).id
+    runs.save_document(db, run_id, runs.document(db, failed.id))
     runs.record(db, run_id, Activity(restart.submitted_at, "", f"Queued to restart run {failed.id} on error"))
     return run_id

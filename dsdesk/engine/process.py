@@ -6,12 +6,14 @@ from typing import Any, Generic, TypeVar
 from msgspec import Struct
 
 from dsdesk.connectors.client import Session
+from dsdesk.engine.binding import Binder, Frozen
 from dsdesk.engine.context import Context
 from dsdesk.model.connection import Listed
 from dsdesk.model.definition import ProcessDefinition
 from dsdesk.model.errors import Failure
 from dsdesk.model.message import Command
 from dsdesk.model.run import RemoteRun, RunDetail
+from dsdesk.model.submission import BoundJob
 
 Params = dict[str, Any]
 S = TypeVar("S", bound=Struct)
@@ -31,6 +33,8 @@ class Failed(Struct, frozen=True):
     failure: Failure
     # The job is known not to be running, and no person chose this end, so restart on error may act.
     restartable: bool = False
+    # One of its tasks has alerted of this failure, and the outermost workflow will.
+    is_told: bool = False
 
 
 class Killed(Struct, frozen=True):
@@ -64,6 +68,10 @@ class Process(ABC, Generic[S]):
 
         After a crash or a lost answer it is called again with the same command.
         """
+
+    def freeze(self, binder: Binder, job: BoundJob) -> Frozen:
+        """At submission, copy what the run will work from, or raise an InvalidInput that refuses the job."""
+        return Frozen()
 
     async def listed(self, session: Session, listing: str, within: str) -> list[Listed]:
         """The values that a picker offers for a parameter's `listed_in`."""

@@ -85,7 +85,7 @@ def finish(context: Context, outcome: Done | Failed | Killed, first_offers: tupl
         return
     context.record(f"{status.capitalize()}: {failure.cause}" if failure else status.capitalize())
     run = context.run
-    if isinstance(outcome, Done):
+    if isinstance(outcome, Done) and not run.parent:
         context.alert(AlertKind.COMPLETED, f"{run.name} completed", run.notice)
     elif isinstance(outcome, Failed):
         text = str(outcome.failure)
@@ -95,7 +95,8 @@ def finish(context: Context, outcome: Done | Failed | Killed, first_offers: tupl
             context.successor = _restart_of(context, first_offers)
             _withhold_retry(context)
             text += f" {context.successor.progress.text}."
-        context.alert(AlertKind.ERROR, f"{run.name} ended in error", text, run.end_key)
+        if not (run.parent and outcome.is_told):
+            context.alert(AlertKind.ERROR, f"{run.name} ended in error", text, run.end_key)
 
 
 def _withhold_retry(context: Context) -> None:
@@ -116,6 +117,10 @@ def _restart_of(context: Context, offers: tuple[str, ...]) -> Run:
         "params",
         "template",
         "policy",
+        "bound",
+        "also_uses",
+        "parent",
+        "node",
     )
     successor = Run(
         id=0,

@@ -39,7 +39,7 @@ class Alert(Struct, frozen=True, kw_only=True):
 
 def alert_about(run: Run, kind: AlertKind, title: str, text: str, now: datetime) -> Alert:
     place = (run.connection + (" (PROD)" if run.production else ""), run.space, f"run {run.id}")
-    where = " · ".join((*place, f"log ID {run.log_id}") if run.log_id else place)
+    where = " · ".join(filter(None, map(str.strip, (*place, f"log ID {run.log_id}" if run.log_id else ""))))
     return Alert(kind=kind, title=title, text=f"{text}\n{where}".strip(), at=now, run_id=run.id)
 
 

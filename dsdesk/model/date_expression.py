@@ -40,15 +40,19 @@ _FIELDS: dict[str, Callable[[date], str]] = {
 _STRFTIME = {"%Y": "YYYY", "%y": "YY", "%m": "MM", "%d": "DD"}
 
 
-def expand(text: str, today: date) -> str:
-    """The text with its dates filled in, or a ValueError that completes "<the field> …"."""
+def expand(text: str, today: date, other: Callable[[str], str | None] = lambda _name: None) -> str:
+    """The text with its dates filled in, or a ValueError that completes "<the field> …".
+
+    `other` is asked first, and gives None for what it takes to be a date.
+    """
 
     def fill(found: re.Match[str]) -> str:
         if found[1] is None:
             return "${"
         if not found[2]:
             raise ValueError("opens a date with ${ and does not close it with }.")
-        return _date(found[1], today)
+        value = other(found[1])
+        return _date(found[1], today) if value is None else value
 
     return re.sub(r"\$\$\{|\$\{([^}]*)(\}?)", fill, text)
 
@@ -58,12 +62,20 @@ def literal(text: str) -> str:
     return text.replace("${", "$${")
 
 
-def _date(expression: str, today: date) -> str:
-    when, _, pattern = expression.partition(":")
+def is_date(expression: str) -> bool:
+    return _anchored(expression.partition(":")[0]) is not None
+
+
+def _anchored(when: str) -> re.Match[str] | None:
     found = re.fullmatch(
         r"([a-z ]+?) ?(?:([+-]) ?(\d{1,4}))?", " ".join(when.lower().replace("_", " ").split())
     )
-    if not found or found[1] not in _ANCHORS:
+    return found if found and found[1] in _ANCHORS else None
+
+
+def _date(expression: str, today: date) -> str:
+    when, _, pattern = expression.partition(":")
+    if not (found := _anchored(when)):
         raise ValueError(f"names the unknown date {when[:40]!r}. Use {', '.join(_ANCHORS)}.")
     anchor, usual_pattern = _ANCHORS[found[1]]
     if found[2] and usual_pattern != _DAY:

@@ -148,6 +148,10 @@ class ProcessDefinition(Struct, frozen=True, kw_only=True):
     def naming(self) -> Parameter:
         return next(parameter for parameter in self.inputs if parameter.name == self.named_by)
 
+    def name_of(self, values: Mapping[str, Any]) -> str:
+        """What lists call a job with these values. One without `named_by` goes by its kind."""
+        return str(values.get(self.named_by) or self.label)
+
     def action(self, key: str) -> Choice:
         for action in self.actions:
             if action.key == key:

@@ -14,6 +14,7 @@ from dsdesk.model.wording import one_line, sentence, some_of
 
 # Actions that mean the same for every kind of job that has them.
 KILL, STOP_WATCHING, RETRY, DOWNLOAD_LOGS = "kill", "stop-watching", "retry", "download-logs"
+RETRY_AFRESH = "retry-afresh"
 
 
 class Choice(Struct, frozen=True, omit_defaults=True):

@@ -86,7 +86,7 @@ def task_summary(tasks: tuple[Task, ...]) -> list[dict[str, Any]]:
             "start": iso_time(task.start),
             "end": iso_time(task.end),
             "logId": task.log_id,
-            "attempts": task.attempt if task.log_id else 0,
+            "attempts": task.attempt if task.log_id or task.run_id else 0,
             "parent": names.get(task.parent or ""),
         }
         for task in tasks
@@ -149,6 +149,8 @@ class RunDetail(Struct, frozen=True, omit_defaults=True):
     raw: str = ""
     # The log section that holds the deepest failure.
     failed_section: str | None = None
+    # For a run that is drawn on the canvas.
+    node_states: dict[str, State] = {}
 
 
 class Policy(Struct, frozen=True, omit_defaults=True, rename="camel", forbid_unknown_fields=True):
@@ -229,6 +231,17 @@ class Run(Struct, frozen=True, kw_only=True):
     reread_for: str = ""
     # An operator ended it here while it went on in SAP.
     left: bool = False
+    # By parameter, the ID of each connection or stored thing that it named at submission.
+    bound: dict[str, str] = {}
+    # The IDs of the further connections that it or its tasks use.
+    also_uses: tuple[str, ...] = ()
+    # The workflow's run of which this is a task, and the task's node there.
+    parent: int | None = None
+    node: str = ""
+
+    @property
+    def connection_ids(self) -> tuple[str, ...]:
+        return (self.connection_id, *self.also_uses) if self.connection_id else self.also_uses
 
     @property
     def remote_id(self) -> str | None:

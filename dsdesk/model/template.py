@@ -54,13 +54,7 @@ class Template(Struct, frozen=True, kw_only=True):
             partition = clean_partition(tidy(self.partition))
         except ValueError as error:
             raise InvalidInput(f"Partition {error}", field="partition") from None
-        name = tidy(self.name)
-        if not name:
-            raise InvalidInput("Name is required.", field="name")
-        if len(name) > MAX_NAME_LENGTH or not _is_visible(name):
-            raise InvalidInput(
-                f"Name must be at most {MAX_NAME_LENGTH} characters, none of them invisible.", field="name"
-            )
+        name = clean_name(self.name)
         application = ".".join(self.folders)
         if (
             len(self.folders) > _MAX_APPLICATION_DEPTH
@@ -72,10 +66,7 @@ class Template(Struct, frozen=True, kw_only=True):
                 "none of them invisible.",
                 field="application",
             )
-        if len(self.description) > _MAX_DESCRIPTION_LENGTH:
-            raise InvalidInput(
-                f"Description is longer than {_MAX_DESCRIPTION_LENGTH:,} characters.", field="description"
-            )
+        description = clean_description(self.description)
         definition.check_known(self.defaults)
         defaults = {
             parameter.name: default
@@ -87,7 +78,7 @@ class Template(Struct, frozen=True, kw_only=True):
             partition=partition,
             name=name,
             application=application,
-            description=plain(self.description).strip(),
+            description=description,
             defaults=defaults,
             policy=self.policy.cleaned(),
         )
@@ -146,6 +137,25 @@ class Template(Struct, frozen=True, kw_only=True):
         return values
 
 
+def clean_name(typed: str) -> str:
+    name = tidy(typed)
+    if not name:
+        raise InvalidInput("Name is required.", field="name")
+    if len(name) > MAX_NAME_LENGTH or not _is_visible(name):
+        raise InvalidInput(
+            f"Name must be at most {MAX_NAME_LENGTH} characters, none of them invisible.", field="name"
+        )
+    return name
+
+
+def clean_description(typed: str) -> str:
+    if len(typed) > _MAX_DESCRIPTION_LENGTH:
+        raise InvalidInput(
+            f"Description is longer than {_MAX_DESCRIPTION_LENGTH:,} characters.", field="description"
+        )
+    return plain(typed).strip()
+
+
 def _is_visible(text: str) -> bool:
     # The two joiners are part of Persian words and of emoji.
     return text.replace("\u200c", "").replace("\u200d", "").isprintable()
@@ -183,4 +193,8 @@ def defaults_from(definition: ProcessDefinition, values: Mapping[str, Any]) -> d
 def _each_text(parameter: Parameter, value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
         return {key: change(text) for key, text in value.items()}
-    return change(value) if isinstance(value, str) and parameter.kind is not Kind.CONNECTION else value
+    return (
+        change(value)
+        if isinstance(value, str) and parameter.kind not in (Kind.CONNECTION, Kind.STORED)
+        else value
+    )

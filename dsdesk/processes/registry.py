@@ -5,11 +5,15 @@ from typing import Any
 from dsdesk.engine.process import Process, Watchable
 from dsdesk.processes.replication_flow import RunReplicationFlow
 from dsdesk.processes.task_chain import RunTaskChain
+from dsdesk.processes.workflow.process import RunWorkflow
+
+PROCESSES: dict[str, Process[Any]] = {}
 
 _KINDS: tuple[Process[Any], ...] = (
     RunTaskChain(),
     RunReplicationFlow(),
+    RunWorkflow(PROCESSES),
 )
 
-PROCESSES = {process.definition.key: process for process in _KINDS}
+PROCESSES.update((process.definition.key, process) for process in _KINDS)
 WATCHABLE = {key: process for key, process in PROCESSES.items() if isinstance(process, Watchable)}

@@ -120,7 +120,9 @@ def at_the_front(db: Transaction, batch: Batch, status: RunStatus) -> list[int]:
 
 
 def spaces(db: Transaction) -> list[str]:
-    return [space for (space,) in db.execute("SELECT DISTINCT space FROM runs ORDER BY space")]
+    return [
+        space for (space,) in db.execute("SELECT DISTINCT space FROM runs WHERE space != '' ORDER BY space")
+    ]
 
 
 def ended_since(db: Transaction, since: datetime) -> list[int]:

@@ -20,6 +20,8 @@ MIGRATIONS = (
         body TEXT NOT NULL
     );
     CREATE UNIQUE INDEX connections_by_name ON connections (folded_name) WHERE NOT removed;
+    -- Stands for the connection of a run that has none, such as a workflow's.
+    INSERT INTO connections VALUES ('', '', '', 0, 1, '{}', '{}');
 
     -- Only what lists filter and sort by, so that a scan of every run stays small.
     CREATE TABLE runs (
@@ -36,8 +38,11 @@ MIGRATIONS = (
         batch TEXT,
         is_news INTEGER NOT NULL,
         needs_reply INTEGER NOT NULL DEFAULT 0,
-        last_message_id INTEGER
+        last_message_id INTEGER,
+        parent INTEGER REFERENCES runs ON DELETE SET NULL
     );
+    CREATE INDEX runs_by_parent ON runs (parent) WHERE parent IS NOT NULL;
+    CREATE INDEX live_children ON runs (parent) WHERE parent IS NOT NULL AND ended IS NULL;
     CREATE INDEX runs_by_start ON runs (started);
     CREATE INDEX runs_by_status ON runs (status, started);
     CREATE INDEX runs_by_name ON runs (name, started);
@@ -56,6 +61,11 @@ MIGRATIONS = (
         body TEXT NOT NULL,
         state TEXT NOT NULL,
         reopened REAL
+    );
+    -- What a run works from, as it stood at submission: a workflow's plan, for one.
+    CREATE TABLE run_documents (
+        run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+        body TEXT NOT NULL
     );
     CREATE TABLE run_details (
         run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
@@ -96,6 +106,14 @@ MIGRATIONS = (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         folded_name TEXT NOT NULL UNIQUE,
         body TEXT NOT NULL
+    );
+    CREATE TABLE drawings (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        dialect TEXT NOT NULL,
+        folded_name TEXT NOT NULL,
+        name TEXT NOT NULL,
+        body TEXT NOT NULL,
+        UNIQUE (dialect, folded_name)
     );
     CREATE TABLE settings (id INTEGER PRIMARY KEY CHECK (id = 1), body TEXT NOT NULL);
 

@@ -17,7 +17,8 @@ def count_expired(db: Transaction, before: datetime) -> int:
 
 
 def delete_expired(db: Transaction, before: datetime, limit: int) -> int:
-    rows = db.execute(f"SELECT id {_EXPIRED} LIMIT ?2", (before.timestamp(), limit))
+    # A workflow's tasks stay as long as it does, since they are its record of what is done.
+    rows = db.execute(f"SELECT id {_EXPIRED} AND parent IS NULL LIMIT ?2", (before.timestamp(), limit))
     run_ids = [run_id for (run_id,) in rows]
     if run_ids:
         db.execute("DELETE FROM runs WHERE id IN (SELECT value FROM json_each(?))", (encode(run_ids),))

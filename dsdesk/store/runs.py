@@ -10,6 +10,7 @@ from msgspec import structs
 
 from dsdesk.model.errors import NotFound
 from dsdesk.model.run import Activity, Run, RunDetail, RunStatus
+from dsdesk.model.submission import Draft
 from dsdesk.store import listing
 from dsdesk.store.database import Transaction, encode
 from dsdesk.store.events import Topic, announce
@@ -20,15 +21,33 @@ _decode_run = msgspec.json.Decoder(Run).decode
 def insert(db: Transaction, run: Run, state: str = "{}", *, needs_a_driver: bool = True) -> Run:
     cursor = db.execute(
         "INSERT INTO runs (kind, name, space, connection_id, batch, status, started, seconds, "
-        "log_id, ended, is_news)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (run.kind, run.name, run.space, run.connection_id, run.batch and run.batch.id, *_listed_values(run)),
+        "log_id, ended, is_news, parent) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            run.kind,
+            run.name,
+            run.space,
+            run.connection_id,
+            run.batch and run.batch.id,
+            *_listed_values(run),
+            run.parent,
+        ),
     )
     run = structs.replace(run, id=cursor.lastrowid)
     db.execute("INSERT INTO run_records VALUES (?, ?, ?, NULL)", (run.id, encode(run), state))
     announce(db, Topic.LISTING, run.id)
     if needs_a_driver:
         want(db, run.id)
+    if run.parent:
+        want(db, run.parent)
+    return run
+
+
+def add(db: Transaction, draft: Draft, how: str, note: str = "") -> Run:
+    """Insert a run that someone has asked for, and record how."""
+    run = insert(db, draft.run)
+    save_document(db, run.id, draft.document)
+    text = f"Attached to log ID {run.log_id}" if run.log_id else how
+    record(db, run.id, Activity(run.submitted_at, run.submitted_by, text, note))
     return run
 
 
@@ -69,20 +88,22 @@ def _listed_values(run: Run) -> tuple[Any, ...]:
 def get_many(db: Transaction, run_ids: Iterable[int]) -> list[Run]:
     """The runs that exist, in the order asked for."""
     rows = db.execute(
-        "SELECT run_records.body, label, production, needs_reply, last_message_id FROM json_each(?) AS wanted"
-        " CROSS JOIN runs ON runs.id = wanted.value JOIN run_records ON run_id = runs.id"
+        "SELECT run_records.body, label, production, needs_reply, last_message_id, runs.parent"
+        " FROM json_each(?) AS wanted CROSS JOIN runs ON runs.id = wanted.value"
+        " JOIN run_records ON run_id = runs.id"
         " JOIN connections ON connections.id = connection_id ORDER BY wanted.key",
         (encode(list(run_ids)),),
     )
     return [
         structs.replace(
-            _decode_run(body),
+            run := _decode_run(body),
             connection=label,
-            production=bool(production),
+            production=bool(production) or (run.production and bool(run.also_uses)),
+            parent=parent,
             needs_reply=bool(needs_reply),
             last_message_id=last_message_id,
         )
-        for body, label, production, needs_reply, last_message_id in rows
+        for body, label, production, needs_reply, last_message_id, parent in rows
     ]
 
 
@@ -94,6 +115,16 @@ def get(db: Transaction, run_id: int) -> Run:
 
 def state(db: Transaction, run_id: int) -> str:
     return str(db.execute("SELECT state FROM run_records WHERE run_id = ?", (run_id,)).fetchone()[0])
+
+
+def document(db: Transaction, run_id: int) -> str:
+    row = db.execute("SELECT body FROM run_documents WHERE run_id = ?", (run_id,)).fetchone()
+    return row[0] if row else ""
+
+
+def save_document(db: Transaction, run_id: int, body: str) -> None:
+    if body:
+        db.execute("INSERT INTO run_documents VALUES (?, ?)", (run_id, body))
 
 
 def reopened_at(db: Transaction, run_id: int) -> datetime | None:

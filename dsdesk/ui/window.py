@@ -22,8 +22,10 @@ from dsdesk.ui.pages.messages import MessagesPage
 from dsdesk.ui.pages.overview import OverviewPage
 from dsdesk.ui.pages.page import Page
 from dsdesk.ui.pages.runs.page import RunsPage
+from dsdesk.ui.pages.schedules.page import SchedulesPage
 from dsdesk.ui.pages.settings import SettingsPage
 from dsdesk.ui.pages.templates import TemplatesPage
+from dsdesk.ui.pages.workflows.page import WorkflowsPage
 from dsdesk.ui.shell import Shell
 from dsdesk.ui.sidebar import Sidebar
 from dsdesk.ui.status_bar import StatusBar
@@ -38,6 +40,8 @@ _PAGES: dict[type[Page], tuple[str, str, str]] = {
     RunsPage: ("", "Runs", "mdi6.play-circle-outline"),
     MessagesPage: ("", "Messages", "mdi6.inbox-outline"),
     TemplatesPage: ("Library", "Templates", "mdi6.bookmark-outline"),
+    WorkflowsPage: ("Library", "Workflows", "mdi6.sitemap-outline"),
+    SchedulesPage: ("Library", "Schedules", "mdi6.calendar-clock-outline"),
     ConnectionsPage: ("Set-up", "Connections", "mdi6.power-plug-outline"),
     SettingsPage: ("Set-up", "Settings", "mdi6.cog-outline"),
 }

@@ -6,9 +6,10 @@ from functools import partial
 from msgspec import structs
 from PySide6.QtWidgets import QButtonGroup, QWidget
 
-from dsdesk.desk.jobs import DEFINITIONS, Submission
+from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.model.errors import Failure
 from dsdesk.model.run import Run
+from dsdesk.model.submission import Submission
 from dsdesk.model.wording import counted, policy_text, some_of
 from dsdesk.ui.dialogs.form_dialog import FormDialog
 from dsdesk.ui.dialogs.prompts import confirm, note_box, whereabouts

@@ -8,8 +8,9 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget
 
 from dsdesk.desk import facts
-from dsdesk.desk.jobs import DEFINITIONS, Submission
+from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.desk.templates import export_warning, import_summary
+from dsdesk.model.submission import Submission
 from dsdesk.model.template import Template
 from dsdesk.model.wording import counted, some_of
 from dsdesk.store.events import Topic

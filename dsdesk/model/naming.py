@@ -1,7 +1,7 @@
-"""Finds a connection or a template by what an operator typed."""
+"""Finds a connection, a template or a workflow by what an operator typed."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from dsdesk.model.connection import REFERENCE_PREFIX, Connection
@@ -26,9 +26,21 @@ def find(candidates: Sequence[N], typed: str, noun: str, field: str = "") -> N:
     if found:
         names = " or ".join(f"{each.partition}.{each.name}" for each in found)
         raise InvalidInput(f"Several partitions have a {noun} named {typed}.", f"Write {names}.", field=field)
-    known = some_of([each.label for each in candidates], 10)
-    remedy = f"There are: {known}." if known else "None has been added yet."
-    raise InvalidInput(f"There is no {noun} named {typed[:100]!r}.", remedy, field=field)
+    raise _unknown([each.label for each in candidates], typed, noun, field)
+
+
+def find_key(names: Mapping[str, str], typed: str, noun: str) -> str:
+    """For things that have no partition."""
+    wanted = _folded(typed)
+    for key, name in names.items():
+        if name.casefold() == wanted:
+            return key
+    raise _unknown(list(names.values()), typed, noun, "")
+
+
+def _unknown(known: Sequence[str], typed: str, noun: str, field: str) -> InvalidInput:
+    remedy = f"There are: {some_of(known, 10)}." if known else "None has been added yet."
+    return InvalidInput(f"There is no {noun} named {typed[:100]!r}.", remedy, field=field)
 
 
 def find_connection(candidates: Sequence[Connection], typed: str) -> Connection:

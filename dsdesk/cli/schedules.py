@@ -1,0 +1,8 @@
+"""`schedule` and its subcommands."""
+
+import click
+
+
+@click.group()
+def schedule() -> None:
+    """Keep schedules."""

@@ -1,0 +1,1 @@
+"""The workflow dialect: one trigger, tasks and collectors, and links that fire once."""

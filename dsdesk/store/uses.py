@@ -1,0 +1,38 @@
+"""Finds what names a connection, a template or a workflow, before that is deleted."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from dsdesk.diagram.workflow.kinds import OWN_KINDS, WORKFLOW
+from dsdesk.model.definition import Kind, Parameter, ProcessDefinition
+from dsdesk.store import drawings, templates
+from dsdesk.store.database import Transaction
+
+Definitions = Mapping[str, ProcessDefinition]
+
+
+def of_stored(db: Transaction, definitions: Definitions, listing: str, key: str) -> list[str]:
+    return _users(db, definitions, key, lambda each: each.kind is Kind.STORED and each.listed_in == listing)
+
+
+def of_connection(db: Transaction, definitions: Definitions, connection_id: str) -> list[str]:
+    return _users(db, definitions, connection_id, lambda each: each.kind is Kind.CONNECTION)
+
+
+def _users(
+    db: Transaction, definitions: Definitions, key: str, fits: Callable[[Parameter], bool]
+) -> list[str]:
+    def names_it(kind: str, values: Mapping[str, Any]) -> bool:
+        known = OWN_KINDS.get(kind) or definitions.get(kind)
+        return any(fits(each) and values.get(each.name) == key for each in (known.inputs if known else ()))
+
+    return list(dict.fromkeys(holder for holder, kind, values in _stored_jobs(db) if names_it(kind, values)))
+
+
+def _stored_jobs(db: Transaction) -> Iterator[tuple[str, str, Mapping[str, Any]]]:
+    """Each one's holder, its kind and its values."""
+    for template in templates.listed(db):
+        yield f"the template {template.label}", template.kind, template.defaults
+    for key, name in drawings.names(db, WORKFLOW).items():
+        for node in drawings.get(db, key).diagram.nodes:
+            yield f"the workflow {name}", node.kind, node.config
