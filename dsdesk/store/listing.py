@@ -23,20 +23,26 @@ ACTIVE = f"status IN ({', '.join(repr(status.value) for status in ACTIVE_STATUSE
 
 def matching(db: Transaction, query: RunQuery, limit: int = -1) -> list[int]:
     conditions, values = _conditions(query)
-    direction = "DESC" if query.descending else "ASC"
-    if query.sort == "connection":
-        # One connection at a time uses the index, which ordering by its label cannot.
-        ordered = db.execute(f"SELECT id FROM connections ORDER BY label COLLATE NOCASE {direction}")
-        parts = (
-            structs.replace(query, sort="started", connection_id=key)
-            for (key,) in ordered
-            if query.connection_id in ("", key)
-        )
-        return [run_id for part in parts for run_id in matching(db, part, limit)][
-            : None if limit < 0 else limit
-        ]
+    if query.sort != "connection":
+        return _in_order(db, query, conditions, values, limit)
+    # One connection at a time uses the index, which ordering by its label cannot.
+    ordered = db.execute(f"SELECT id FROM connections ORDER BY label COLLATE NOCASE {_direction(query)}")
+    by_start, conditions = structs.replace(query, sort="started"), f"connection_id = ? AND {conditions}"
+    found = [
+        run_id for (key,) in ordered for run_id in _in_order(db, by_start, conditions, [key, *values], limit)
+    ]
+    return found[: None if limit < 0 else limit]
+
+
+def _direction(query: RunQuery) -> str:
+    return "DESC" if query.descending else "ASC"
+
+
+def _in_order(
+    db: Transaction, query: RunQuery, conditions: str, values: list[object], limit: int
+) -> list[int]:
     columns = dict.fromkeys((SORT_COLUMNS[query.sort], "started", "id"))
-    order = ", ".join(f"{column} {direction}" for column in columns)
+    order = ", ".join(f"{column} {_direction(query)}" for column in columns)
     # One string instead of a row each keeps SQLite, not Python, busy with long lists.
     (ids,) = db.execute(
         f"SELECT group_concat(id) FROM (SELECT id FROM runs WHERE {conditions} ORDER BY {order} LIMIT ?)",
