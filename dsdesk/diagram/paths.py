@@ -1,10 +1,13 @@
 """Questions about where links lead."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
+from typing import TypeVar
 
 from dsdesk.diagram.document import Diagram
+
+Key = TypeVar("Key", bound=Hashable)
 
 
 def successors(diagram: Diagram) -> dict[str, list[str]]:
@@ -21,7 +24,7 @@ def predecessors(diagram: Diagram) -> dict[str, list[str]]:
     return found
 
 
-def reached(starts: Iterable[str], onward: Mapping[str, Iterable[str]]) -> Iterator[str]:
+def reached(starts: Iterable[Key], onward: Mapping[Key, Iterable[Key]]) -> Iterator[Key]:
     """The starts and all that they lead to, nearest first."""
     queue = list(dict.fromkeys(starts))
     seen = set(queue)
