@@ -65,7 +65,7 @@ async def show(desk: Desk, run_id: int, raw: bool, as_json: bool) -> None:
     say()
     problem = run.failure or run.trouble
     details = [("Details", problem.details)] if problem and problem.details else []
-    say_facts(facts.inputs_of(run) + facts.record_of(run, zone) + details)
+    say_facts(facts.inputs_of(run) + facts.record_of(run, zone) + reports.outputs_of(run, detail) + details)
     if detail.tasks or detail.objects:
         say()
         reports.say_parts(desk, run, detail)
@@ -84,7 +84,7 @@ async def show(desk: Desk, run_id: int, raw: bool, as_json: bool) -> None:
 @click.option("--download", is_flag=True, help="First read every task's log from SAP.")
 @on_desk
 async def log(desk: Desk, run_id: int, download: bool) -> None:
-    """Print a run's TaskChain.log or ReplicationFlow.log."""
+    """Print a run's log, such as TaskChain.log or ReplicationFlow.log."""
     await desk.fresh.runs(run_id)
     run = await desk.runs.get(run_id)
     if download and DOWNLOAD_LOGS in run.offers:
@@ -106,6 +106,6 @@ async def log(desk: Desk, run_id: int, download: bool) -> None:
 async def wait(desk: Desk, run_ids: tuple[int, ...], as_json: bool) -> int:
     """Wait for the end of a run, or of several."""
     live = [run for run_id in run_ids if not (run := await desk.runs.get(run_id)).status.is_final]
-    await make_ready_to_drive(desk, (run.connection_id for run in live))
+    await make_ready_to_drive(desk, (key for run in live for key in run.connection_ids))
     async with desk.driving([run.id for run in live]):
         return await follow_and_report(desk, run_ids, detach=False, as_json=as_json, single=len(run_ids) == 1)

@@ -61,7 +61,7 @@ async def reply(
     if picked and choice.picks == "none":
         raise InvalidInput(f"{choice.label} applies to the whole job, so it takes no --object.")
     if choice.picks == "some" or choice.destructive:
-        await make_ready_to_drive(desk, [run.connection_id])
+        await make_ready_to_drive(desk, run.connection_ids)
     command = await desk.messages.reply(
         message_id, key, picked or None, note=note, confirmed=confirmed(run, choice, yes=yes)
     )

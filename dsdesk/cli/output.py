@@ -68,9 +68,8 @@ def say_facts(facts: Facts) -> None:
 
 def marked(owner: Run | Connection) -> str:
     """A connection's name, with its production mark."""
-    return (owner.connection if isinstance(owner, Run) else owner.label) + (
-        " [PROD]" if owner.production else ""
-    )
+    label = owner.connection if isinstance(owner, Run) else owner.label
+    return f"{label} [PROD]".lstrip() if owner.production else label
 
 
 def _cell(value: object, limit: int = _WIDEST_CELL) -> str:

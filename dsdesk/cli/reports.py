@@ -3,10 +3,12 @@
 import textwrap
 from collections.abc import Sequence
 
-from dsdesk.cli.output import marked, remark, say, say_table
+from dsdesk.cli.output import marked, remark, say, say_facts, say_table
 from dsdesk.desk.desk import Desk
+from dsdesk.desk.facts import Facts
 from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.desk.messages import outcome_text
+from dsdesk.model.definition import Kind
 from dsdesk.model.message import RETRY, Message, MessageStatus
 from dsdesk.model.run import Run, RunDetail
 from dsdesk.model.wording import age, duration, full_time, one_line, progress_text, short_time, status_word
@@ -55,7 +57,20 @@ def say_headline(desk: Desk, run: Run) -> None:
 def say_outcome(desk: Desk, run: Run, detail: RunDetail) -> None:
     if run.status.is_final:
         say_parts(desk, run, detail)
+    if outputs := outputs_of(run, detail):
+        say_facts(outputs)
     say_headline(desk, run)
+
+
+def outputs_of(run: Run, detail: RunDetail) -> Facts:
+    """Apart from those that the headline and the table of tasks show."""
+    return [
+        (each.label, str(value))
+        for each in DEFINITIONS[run.kind].outputs
+        if each.kind is not Kind.TABLE
+        and each.name != "logId"
+        and (value := detail.outputs.get(each.name)) is not None
+    ]
 
 
 def say_parts(desk: Desk, run: Run, detail: RunDetail) -> None:
@@ -65,7 +80,7 @@ def say_parts(desk: Desk, run: Run, detail: RunDetail) -> None:
         (
             (
                 *(
-                    "  " * task.depth + task.label,
+                    "  " * task.depth + task.label + (f" (run {task.run_id})" if task.run_id else ""),
                     task.status,
                     full_time(task.start, zone),
                     full_time(task.end, zone),
@@ -89,7 +104,7 @@ def say_parts(desk: Desk, run: Run, detail: RunDetail) -> None:
 def message_text(message: Message, run: Run) -> str:
     question = message.question
     lines = [
-        f"Message {message.id} · run {run.id} · {marked(run)} · {run.space}",
+        " · ".join(filter(None, (f"Message {message.id}", f"run {run.id}", marked(run), run.space))),
         textwrap.indent(question.text, "  "),
     ]
     if message.note:

@@ -17,8 +17,9 @@ from dsdesk.desk import views
 from dsdesk.desk.desk import Desk
 from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.desk.runs import INFERRED_WARNING
+from dsdesk.diagram.workflow.kinds import WORKFLOW
 from dsdesk.model.errors import Conflict
-from dsdesk.model.message import KILL, RETRY, STOP_WATCHING, Choice, Command
+from dsdesk.model.message import KILL, RETRY, RETRY_AFRESH, STOP_WATCHING, Choice, Command
 from dsdesk.model.run import Run, RunStatus, State
 from dsdesk.store.events import Topic
 
@@ -70,8 +71,8 @@ async def see_through(desk: Desk, command: Command) -> Run:
 
 
 async def carry_out(desk: Desk, run: Run, action: str, items: Sequence[str] = (), **how: Any) -> Run:
-    if action != STOP_WATCHING and run.log_id:
-        await make_ready_to_drive(desk, [run.connection_id])
+    if action != STOP_WATCHING and (run.log_id or run.kind == WORKFLOW):
+        await make_ready_to_drive(desk, run.connection_ids)
     return await see_through(desk, await desk.runs.command(run.id, action, items, **how))
 
 
@@ -93,7 +94,7 @@ async def _current(desk: Desk, run_id: int) -> Run:
 @_common
 @on_desk
 async def kill(desk: Desk, run_id: int, stop_watching: bool, yes: bool, note: str, as_json: bool) -> None:
-    """Cancel a chain or terminate a flow in SAP.
+    """Stop a run: cancel a chain or terminate a flow in SAP, or kill a workflow with its tasks.
 
     A terminated flow loses its delta position, so its next run loads everything; `pause` keeps it.
     """
@@ -105,12 +106,13 @@ async def kill(desk: Desk, run_id: int, stop_watching: bool, yes: bool, note: st
 
 @click.command()
 @click.option("--detach", is_flag=True, help="Return once SAP has accepted the retry.")
+@click.option("--afresh", is_flag=True, help="In a workflow, start failed chains from their beginning.")
 @_common
 @on_desk
-async def retry(desk: Desk, run_id: int, detach: bool, note: str, as_json: bool) -> int:
-    """Resume a failed chain at its failed task, and wait for its end."""
-    await make_ready_to_drive(desk, [(await _current(desk, run_id)).connection_id])
-    command = await desk.runs.command(run_id, RETRY, note=note)
+async def retry(desk: Desk, run_id: int, detach: bool, afresh: bool, note: str, as_json: bool) -> int:
+    """Resume a failed chain or workflow at its failed task, and wait for its end."""
+    await make_ready_to_drive(desk, (await _current(desk, run_id)).connection_ids)
+    command = await desk.runs.command(run_id, RETRY_AFRESH if afresh else RETRY, note=note)
     async with desk.driving([run_id]):
         await _outcome(desk, command)
         return await follow_and_report(desk, [run_id], detach=detach, as_json=as_json)

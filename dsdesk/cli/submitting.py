@@ -9,26 +9,46 @@ from msgspec import structs
 from dsdesk.cli.following import follow_and_report
 from dsdesk.cli.open_values import template_submissions
 from dsdesk.cli.options import given_policy, given_values, input_options, policy_options, together
-from dsdesk.cli.output import remark
-from dsdesk.cli.shell import ID, json_option, note_option, on_desk, run_argument
+from dsdesk.cli.output import remark, say_json, say_table
+from dsdesk.cli.shell import ERROR, ID, json_option, note_option, on_desk, run_argument
 from dsdesk.cli.signing_in import make_ready, make_ready_to_drive
 from dsdesk.desk.desk import Desk
 from dsdesk.desk.jobs import DEFINITIONS
-from dsdesk.model.definition import ProcessDefinition
+from dsdesk.desk.precheck import Precheck, attaching, precheck
+from dsdesk.model.definition import Kind, ProcessDefinition
 from dsdesk.model.errors import Conflict, InvalidInput
-from dsdesk.model.run import Policy
 from dsdesk.model.submission import Submission
+from dsdesk.model.wording import counted
 
 detach_option = click.option("--detach", is_flag=True, help="Return once SAP has accepted the start.")
-_submit_options = together([detach_option, note_option, json_option])
+_submit_options = together(
+    [
+        detach_option,
+        click.option(
+            "--check", is_flag=True, help="Start nothing; list jobs that are running or not deployed."
+        ),
+        click.option(
+            "--attach", is_flag=True, help="Follow a job that SAP is running, instead of starting it."
+        ),
+        note_option,
+        json_option,
+    ]
+)
 
 
 async def _submit(
     desk: Desk, submissions: Sequence[Submission], options: dict[str, Any], cap: int = 0
 ) -> int:
     submissions = [structs.replace(each, policy=given_policy(options, each.policy)) for each in submissions]
-    used = {draft.connection_id for draft in await desk.jobs.preview(submissions)}
+    used = {key for draft in await desk.jobs.preview(submissions) for key in draft.connection_ids}
     await make_ready_to_drive(desk, used)
+    if options["check"] or options["attach"]:
+        for key in used:
+            await make_ready(desk, await desk.connections.get(key))
+        found = await precheck(desk.parts, desk.jobs, submissions)
+        if options["check"]:
+            return _report(found, as_json=options["as_json"])
+        submissions = attaching(submissions, found.findings)
     for status in await desk.connections.statuses():
         for expiry in status.expiries if status.connection.id in used else ():
             remark(f"Warning: {expiry}")
@@ -37,6 +57,17 @@ async def _submit(
         return await follow_and_report(
             desk, run_ids, detach=options["detach"], as_json=options["as_json"], single=len(run_ids) == 1
         )
+
+
+def _report(found: Precheck, *, as_json: bool) -> int:
+    rows = [(each.connection.label, each.job.space, each.job.name, each.text) for each in found.findings]
+    if as_json:
+        keys = ("connection", "space", "name", "finding")
+        say_json({"checked": found.checked, "findings": [dict(zip(keys, row, strict=True)) for row in rows]})
+    else:
+        fine = f"Checked {counted(found.checked, 'job')} in SAP, and nothing stands in the way."
+        say_table(("CONNECTION", "SPACE", "NAME", "FINDING"), rows, fine)
+    return ERROR if rows else 0
 
 
 @click.group()
@@ -48,14 +79,23 @@ def run() -> None:
 
 
 def _add_kind(definition: ProcessDefinition) -> None:
+    # What is kept in the profile is named by an argument, as in `run workflow NAME`.
+    named = [
+        each for each in definition.inputs if each.kind is Kind.STORED and each.name == definition.named_by
+    ]
+    by_option = structs.replace(
+        definition, inputs=tuple(each for each in definition.inputs if each not in named)
+    )
+
     @run.command(definition.key, help=definition.description)
-    @input_options([definition], required=True)
+    @together([click.argument("stored_name", metavar="NAME") for _each in named])
+    @input_options([by_option], required=True)
     @policy_options
     @_submit_options
     @on_desk
     async def run_kind(desk: Desk, **options: Any) -> int:
-        submission = Submission(definition.key, given_values([definition], options), policy=Policy())
-        return await _submit(desk, [submission], options)
+        values = given_values([by_option], options) | {each.name: options["stored_name"] for each in named}
+        return await _submit(desk, [Submission(definition.key, values)], options)
 
 
 for _definition in DEFINITIONS.values():

@@ -8,7 +8,7 @@ from dsdesk.cli import reports
 from dsdesk.cli.output import remark, say, say_json, say_table
 from dsdesk.cli.shell import ID, json_option, on_desk, run_argument
 from dsdesk.desk.desk import Desk
-from dsdesk.desk.timings import has_tasks
+from dsdesk.desk.timings import has_tasks, is_kept_in_sap
 from dsdesk.desk.views import View
 from dsdesk.model.errors import Conflict, Failure, InvalidInput, NotFound
 from dsdesk.model.run import RemoteRun, Run, Task, iso_time
@@ -59,7 +59,7 @@ async def trend(desk: Desk, run_id: int, as_json: bool) -> None:
         )
         for row in found.rows
     )
-    say_table(("LOG ID", "STARTED", "STATUS", "DURATION", "NOTE"), rows)
+    say_table(("LOG ID" if is_kept_in_sap(run) else "RUN", "STARTED", "STATUS", "DURATION", "NOTE"), rows)
     if told.path:
         say(f"\nThe path that {'decided' if run.status.is_final else 'decides'} the total time:")
         say_table(("TASK", "DURATION", "USUAL", "NOTE"), (_step(tasks[key], told, now) for key in told.path))
@@ -90,7 +90,9 @@ async def compare(desk: Desk, run_id: int, other_id: int | None, log_id: int | N
         say_json({"id": run.id, **sides, "tasks": [*map(_difference_view, tasks)]})
         return
     reports.say_headline(desk, run)
-    say(f"Compared with log ID {row.log_id or 'none'}, started {full_time(row.start, desk.settings.zone)}.\n")
+    named = f"run {other.id}" if isinstance(other, Run) else f"run {row.log_id}"
+    named = f"log ID {row.log_id or 'none'}" if is_kept_in_sap(run) else named
+    say(f"Compared with {named}, started {full_time(row.start, desk.settings.zone)}.\n")
     rows = (("  " * each.depth + each.name, *each.texts) for each in (total, *tasks))
     say_table(("TASK", "THIS RUN", "OTHER", "CHANGE"), rows)
 

@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Collection, Sequence
 
 from dsdesk.desk.connections import Connections
+from dsdesk.desk.jobs import WATCHED_KINDS
 from dsdesk.desk.overview import Overview
 from dsdesk.desk.parts import Parts
 from dsdesk.desk.runs import Runs
@@ -46,7 +47,9 @@ class Freshness:
     async def runs(self, run_id: int | None = None) -> None:
         """Bring one live run, or all, up to date, unless another process is following them anyway."""
         live = await self._runs.matching(RunQuery(statuses=_UNDER_WAY))
-        if wanted := [each for each in live if run_id in (None, each)]:
+        found = await self._runs.get_many(each for each in live if run_id in (None, each))
+        # A step of any other kind would do work, or start some.
+        if wanted := [run.id for run in found if run.kind in WATCHED_KINDS]:
             await self._host.refresh(wanted, _REFRESH_SECONDS)
         if run_id:
             await self.found_runs([run_id])

@@ -5,6 +5,8 @@ from collections.abc import Coroutine, Sequence
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
+from msgspec import structs
+
 from dsdesk.connectors.budget import Urgency, urgency
 from dsdesk.connectors.client import Session
 from dsdesk.connectors.datasphere.api import Datasphere
@@ -26,6 +28,15 @@ EARLIER_TREES = 5
 
 def has_tasks(run: Run) -> bool:
     return DEFINITIONS[run.kind].made_of == "tasks"
+
+
+def is_kept_in_sap(run: Run) -> bool:
+    """Whether the job's history is SAP's. Otherwise it is the profile's, and goes by run IDs."""
+    return run.kind in WATCHABLE
+
+
+def _keyed(run: Run) -> Run:
+    return run if is_kept_in_sap(run) else structs.replace(run, log_id=str(run.id))
 
 
 class Timings:
@@ -50,8 +61,12 @@ class Timings:
     async def read_history(self, run: Run) -> Failure | None:
         """Store the job's ended runs, or say why they cannot be read."""
         try:
-            reading = WATCHABLE[run.kind].history(await self._session(run), run.space, run.name)
-            await self._database.write(past_runs.save_rows, run, await _at(Urgency.ON_SCREEN, reading))
+            if is_kept_in_sap(run):
+                reading = WATCHABLE[run.kind].history(await self._session(run), run.space, run.name)
+                history = await _at(Urgency.ON_SCREEN, reading)
+            else:
+                history = await self._database.read(past_runs.in_the_profile, run)
+            await self._database.write(past_runs.save_rows, _keyed(run), history)
         except DeskError as error:
             return error.failure
         return None
@@ -93,14 +108,17 @@ class Timings:
         )
 
     async def trend(self, run: Run) -> Trend:
-        return trend_of(run, await self._database.read(past_runs.rows, run), self._parts.clock.now())
+        return trend_of(_keyed(run), await self._database.read(past_runs.rows, run), self._parts.clock.now())
 
     async def compare(self, run: Run, other: Run | RemoteRun) -> list[Difference]:
         """The whole run, then each task. A row of the history has its tasks read from SAP once."""
         now = self._parts.clock.now()
         theirs: Sequence[Task] | None = ()
         if isinstance(other, Run):
-            theirs, other = (await self._database.read(runs.detail, other.id)).tasks, as_row(other, now)
+            theirs, other = (
+                (await self._database.read(runs.detail, other.id)).tasks,
+                as_row(_keyed(other), now),
+            )
         elif has_tasks(run):
             theirs = await self._database.read(past_runs.tasks, run, other.log_id)
         if theirs is None:
@@ -109,10 +127,13 @@ class Timings:
         return [whole(as_row(run, now), other), *await asyncio.to_thread(compare, ours, theirs, now)]
 
     async def _examples(self, run: Run) -> list[RemoteRun]:
-        return completed_before(run, await self._database.read(past_runs.rows, run))[:EARLIER_TREES]
+        return completed_before(_keyed(run), await self._database.read(past_runs.rows, run))[:EARLIER_TREES]
 
     async def _read_tasks(self, run: Run, row: RemoteRun, level: Urgency) -> tuple[Task, ...]:
-        tasks = await _at(level, read_tasks(Datasphere(await self._session(run)), run.space, row.log_id))
+        if is_kept_in_sap(run):
+            tasks = await _at(level, read_tasks(Datasphere(await self._session(run)), run.space, row.log_id))
+        else:
+            tasks = (await self._database.read(runs.detail, int(row.log_id))).tasks
         await self._database.write(past_runs.save_tasks, run, row, tasks, self._parts.clock.now())
         return tasks
 

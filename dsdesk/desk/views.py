@@ -44,6 +44,7 @@ def run_view(run: Run, now: datetime, detail: RunDetail | None = None) -> View:
         "overdue": run.overdue,
         "startedElsewhere": run.elsewhere,
         "template": run.template or None,
+        "workflowRun": run.parent,
         "restartedAs": run.restarted_as,
         "submittedBy": run.submitted_by,
         "submittedAt": iso_time(run.submitted_at),
@@ -57,7 +58,7 @@ def run_view(run: Run, now: datetime, detail: RunDetail | None = None) -> View:
         view["outputs"] = {"logId": run.log_id} | detail.outputs
         if DEFINITIONS[run.kind].made_of == "tasks":
             view["outputs"]["taskSummary"] = None if run.unread else task_summary(detail.tasks)
-        else:
+        elif DEFINITIONS[run.kind].made_of == "objects":
             view["objects"] = [item_view(item) for item in detail.objects]
             view["rawStatus"] = detail.raw or None
     return view

@@ -44,6 +44,13 @@ class State(StrEnum):
         return self in (State.COMPLETED, State.FAILED, State.CANCELLED, State.SKIPPED)
 
 
+_ENDS = {
+    RunStatus.COMPLETED: State.COMPLETED,
+    RunStatus.ERROR: State.FAILED,
+    RunStatus.KILLED: State.CANCELLED,
+}
+
+
 class Task(Struct, frozen=True, omit_defaults=True):
     """One attempt at one task. A run lists them in tree order: a nested chain, then its tasks."""
 
@@ -86,6 +93,7 @@ def task_summary(tasks: tuple[Task, ...]) -> list[dict[str, Any]]:
             "start": iso_time(task.start),
             "end": iso_time(task.end),
             "logId": task.log_id,
+            **({"run": task.run_id} if task.run_id else {}),
             "attempts": task.attempt if task.log_id or task.run_id else 0,
             "parent": names.get(task.parent or ""),
         }
@@ -238,6 +246,10 @@ class Run(Struct, frozen=True, kw_only=True):
     # The workflow's run of which this is a task, and the task's node there.
     parent: int | None = None
     node: str = ""
+
+    @property
+    def state(self) -> State:
+        return _ENDS.get(self.status, State.RUNNING)
 
     @property
     def connection_ids(self) -> tuple[str, ...]:

@@ -6,16 +6,10 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from dsdesk.model.run import RemoteRun, Run, RunStatus, State, Task, usual_in
+from dsdesk.model.run import RemoteRun, Run, State, Task, usual_in
 from dsdesk.model.timings import chains_of, times_usual
 from dsdesk.model.usual import FEWEST_RUNS, MOST_RUNS, Usual
 from dsdesk.model.wording import counted, duration
-
-_STATES = {
-    RunStatus.COMPLETED: State.COMPLETED,
-    RunStatus.ERROR: State.FAILED,
-    RunStatus.KILLED: State.CANCELLED,
-}
 
 
 def log_order(log_id: str) -> tuple[int, str]:
@@ -32,7 +26,7 @@ def completed_before(run: Run, rows: Iterable[RemoteRun]) -> list[RemoteRun]:
 
 def as_row(run: Run, now: datetime) -> RemoteRun:
     """A live run is as long as it has become by now."""
-    state, end = _STATES.get(run.status, State.RUNNING), run.ended_at if run.status.is_final else now
+    state, end = run.state, run.ended_at if run.status.is_final else now
     return RemoteRun(run.log_id or "", run.status.upper(), run.started_at, state=state, end=end)
 
 

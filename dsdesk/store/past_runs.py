@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from dsdesk.model.run import RemoteRun, Run, Task
-from dsdesk.model.timings_trend import before, log_order
+from dsdesk.model.timings_trend import as_row, before, log_order
 from dsdesk.model.usual import MOST_RUNS
+from dsdesk.store import runs
 from dsdesk.store.database import Transaction, encode
 
 NEWEST_ROWS = 60
@@ -31,6 +32,17 @@ class _Head(Struct):
 def rows(db: Transaction, run: Run) -> list[RemoteRun]:
     """Of the job that `run` is a run of, newest first."""
     return _newest_first(head.row for head in _heads(db, run))
+
+
+def in_the_profile(db: Transaction, run: Run) -> list[RemoteRun]:
+    """The history of a job that no remote system keeps one of. A run's ID stands for its log ID."""
+    found = db.execute(
+        f"SELECT id FROM runs INDEXED BY runs_by_name WHERE {_JOB} AND ended IS NOT NULL"
+        " ORDER BY started DESC LIMIT ?",
+        (*_job(run), NEWEST_ROWS),
+    )
+    ended = runs.get_many(db, [run_id for (run_id,) in found])
+    return [as_row(structs.replace(each, log_id=str(each.id)), each.submitted_at) for each in ended]
 
 
 def tasks(db: Transaction, run: Run, log_id: str) -> tuple[Task, ...] | None:

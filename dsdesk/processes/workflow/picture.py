@@ -7,7 +7,7 @@ from msgspec import structs
 from dsdesk.diagram.workflow.kinds import is_task, label_of
 from dsdesk.model.run import Run, State, Task, iso_time
 from dsdesk.model.wording import one_line, progress_text, status_word
-from dsdesk.processes.workflow.tasks import Tasks, state_of
+from dsdesk.processes.workflow.tasks import Tasks
 
 
 def picture(tasks: Tasks, *, has_ended: bool) -> tuple[tuple[Task, ...], dict[str, State]]:
@@ -24,7 +24,7 @@ def picture(tasks: Tasks, *, has_ended: bool) -> tuple[tuple[Task, ...], dict[st
         for number, run in enumerate(attempts, 1):
             rows += _rows_of(run, label_of(node), number, number < len(attempts), tasks.inner.get(run.id, ()))
         if not attempts:
-            word = "Not run" if state is State.SKIPPED else state.capitalize()
+            word = "NOT RUN" if state is State.SKIPPED else state.upper()
             kind = tasks.plan.jobs[node_id].kind
             rows.append(Task(f"-{len(rows)}", label_of(node), state, word, node=node_id, kind=kind))
     return tuple(rows), states
@@ -49,8 +49,8 @@ def _rows_of(run: Run, label: str, attempt: int, superseded: bool, inner: tuple[
     yield Task(
         key,
         label,
-        state_of(run),
-        status_word(run),
+        run.state,
+        status_word(run).upper(),
         node=run.node,
         kind=run.kind,
         is_group=bool(inner),
@@ -70,5 +70,4 @@ def _rows_of(run: Run, label: str, attempt: int, superseded: bool, inner: tuple[
             parent=f"{key}/{task.parent}" if task.parent else key,
             depth=task.depth + 1,
             superseded=superseded or task.superseded,
-            run_id=task.run_id or run.id,
         )

@@ -15,14 +15,14 @@ from dsdesk.engine.process import Done, Failed, Killed, Outcome, Params, Process
 from dsdesk.model.definition import Kind, Parameter, ProcessDefinition
 from dsdesk.model.errors import Failure, InvalidInput
 from dsdesk.model.message import KILL, RETRY, RETRY_AFRESH, Choice, Command
-from dsdesk.model.run import Progress, Run, RunStatus, State
+from dsdesk.model.run import Progress, Run, RunStatus, State, usual_in
 from dsdesk.model.submission import BoundJob, Draft, draft_of
 from dsdesk.model.wording import counted, one_line, some_of
 from dsdesk.processes.workflow import plan
 from dsdesk.processes.workflow.catalogue import WORKFLOW_NAME
 from dsdesk.processes.workflow.picture import log_entry, picture, section_of
 from dsdesk.processes.workflow.tasks import Tasks
-from dsdesk.store import children, commands, runs
+from dsdesk.store import children, commands, past_runs, runs
 
 DEFINITION = ProcessDefinition(
     key=WORKFLOW,
@@ -107,7 +107,8 @@ class RunWorkflow(Process[WorkflowState]):
             memory.is_stale = True
             tasks = (await self._catch_up(context, state)).tasks
         if context.run.status is RunStatus.QUEUED:
-            context.update(status=RunStatus.RUNNING, started_at=context.clock.now())
+            usual = usual_in(await context.database.read(past_runs.in_the_profile, context.run))
+            context.update(status=RunStatus.RUNNING, started_at=context.clock.now(), usual=usual)
         busy = len(tasks.live)
         if state.killed_by:
             self._stop_tasks(context, tasks, state)

@@ -9,16 +9,6 @@ from dsdesk.model.run import Run, RunStatus, State, Task
 from dsdesk.model.typed import tidy
 from dsdesk.processes.workflow.plan import Plan
 
-_STATES = {
-    RunStatus.COMPLETED: State.COMPLETED,
-    RunStatus.ERROR: State.FAILED,
-    RunStatus.KILLED: State.CANCELLED,
-}
-
-
-def state_of(run: Run) -> State:
-    return _STATES.get(run.status, State.RUNNING)
-
 
 class Tasks:
     def __init__(self, plan: Plan) -> None:
@@ -82,4 +72,4 @@ class Tasks:
 
     def _state(self, node_id: str) -> State:
         run = self.latest(node_id)
-        return State.RUNNING if run is None or run.id in self.live else state_of(run)
+        return State.RUNNING if run is None or run.id in self.live else run.state
