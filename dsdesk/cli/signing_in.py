@@ -9,6 +9,7 @@ from dsdesk.cli.shell import ask_secret, is_interactive
 from dsdesk.connectors.secrets import Secret
 from dsdesk.desk.desk import Desk
 from dsdesk.model.connection import Connection, SecretHome
+from dsdesk.model.connection_kinds import kind_of
 from dsdesk.model.errors import SignInNeeded
 
 
@@ -27,9 +28,9 @@ async def outlasts_this_command(desk: Desk, connection: Connection) -> bool:
 
 async def ask_secrets(desk: Desk, connection: Connection, *, new_secret: bool = False) -> dict[Secret, str]:
     typed = {}
-    can_be_typed = connection.secret_home is not SecretHome.ENVIRONMENT
+    can_be_typed = connection.secret_home in (SecretHome.KEYRING, SecretHome.MEMORY)
     if can_be_typed and (new_secret or not await desk.connections.has_secret(connection)):
-        typed[Secret.CLIENT_SECRET] = ask_secret(f"Client secret of {connection.label}")
+        typed[Secret.CLIENT_SECRET] = ask_secret(f"{kind_of(connection).secret_label} of {connection.label}")
         if connection.proxy_user and connection.secret_home is SecretHome.MEMORY:
             typed[Secret.PROXY_PASSWORD] = ask_secret(f"Proxy password of {connection.proxy_user}")
     return typed
@@ -52,5 +53,5 @@ async def make_ready(desk: Desk, connection: Connection) -> None:
 
 async def make_ready_to_drive(desk: Desk, connection_ids: Iterable[str]) -> None:
     if not desk.is_driven_elsewhere:
-        for connection_id in dict.fromkeys(connection_ids):
+        for connection_id in dict.fromkeys(filter(None, connection_ids)):
             await make_ready(desk, await desk.connections.get(connection_id))

@@ -6,12 +6,16 @@ from collections.abc import Awaitable, Callable
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+import httpx
+
 from dsdesk.connectors import network
+from dsdesk.connectors.basic import Basic
 from dsdesk.connectors.budget import Budget
 from dsdesk.connectors.oauth import OAuth
 from dsdesk.connectors.secrets import Secrets
 from dsdesk.connectors.transport import POOL_SIZE, Answer, Transport
 from dsdesk.model.connection import Connection, Reach
+from dsdesk.model.connection_kinds import kind_of
 from dsdesk.model.errors import NotDelivered, RemoteError, SignInNeeded, Throttled
 
 BeforeSend = Callable[[], Awaitable[None]]
@@ -27,6 +31,9 @@ class Session:
         self.connection = connection
         self.transport = Transport(connection, secrets)
         self.oauth = OAuth(connection, secrets, self.transport)
+        self._secrets = secrets
+        user = kind_of(connection).basic_user
+        self._basic = Basic(user(connection), self.password) if user else None
         self.reach = Reach.UNTRIED
         # What a connector has found out about this system, such as which route answers.
         self.learned: dict[str, str] = {}
@@ -34,17 +41,32 @@ class Session:
         # httpx's own queue for the pool takes time that grows with its square.
         self._slots = asyncio.Semaphore(POOL_SIZE)
 
+    async def password(self) -> str:
+        """Nothing if the connection has none. Raises SignInNeeded if it has one that this process lacks."""
+        try:
+            return await self._secrets.required(self.connection)
+        except SignInNeeded:
+            self.reach = Reach.SIGN_IN
+            raise
+
     async def request(
         self, method: str, url: str, before_send: BeforeSend | None = None, **options: Any
     ) -> Answer:
         """`before_send` runs once all the waiting is over, to record that the request is about to leave."""
+
+        async def send(auth: httpx.Auth) -> Answer:
+            if before_send:
+                await before_send()
+            return await self.transport.send(method, url, auth=auth, **options)
+
         await self.budget.spend()
         try:
             async with self._slots:
-                await self.oauth.access_token()
-                if before_send:
-                    await before_send()
-                answer = await self.transport.send(method, url, auth=self.oauth, **options)
+                if self._basic:
+                    answer = await self._basic.authorised(send)
+                else:
+                    await self.oauth.access_token()
+                    answer = await send(self.oauth)
             if answer.status == 401:
                 raise (SignInNeeded if self.connection.uses_browser else NotDelivered)(
                     f"{network.host_of(url)} does not accept the token of {self.connection.label}.",

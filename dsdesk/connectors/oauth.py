@@ -9,12 +9,11 @@ import msgspec
 from msgspec import Struct
 
 from dsdesk.connectors import network
-from dsdesk.connectors.secrets import Secret, Secrets
+from dsdesk.connectors.secrets import HOW_TO_SIGN_IN, Secret, Secrets
 from dsdesk.connectors.transport import Answer, Transport
-from dsdesk.model.connection import Connection, SecretHome
+from dsdesk.model.connection import Connection
 from dsdesk.model.errors import (
     CredentialsRejected,
-    KeyringUnavailable,
     SignInNeeded,
     Uncertain,
 )
@@ -78,24 +77,12 @@ class OAuth(httpx.Auth):
         )
 
     async def client_secret(self) -> str:
-        connection = self._connection
-        if secret := await self._stored(Secret.CLIENT_SECRET):
-            return secret
-        if connection.secret_home is SecretHome.ENVIRONMENT:
-            raise SignInNeeded(
-                f"The variable {connection.secret_env}, which holds the secret of "
-                f"{connection.label}, is not set.",
-                "Set it for the dsdesk process that drives the runs: the window, `serve`, "
-                "or a waiting command.",
-            )
-        raise SignInNeeded(
-            f"The client secret of {connection.label} is not available.", self._how_to_sign_in()
-        )
+        return await self._secrets.required(self._connection)
 
     async def check_at_hand(self) -> None:
         """Raise what is missing to ask for a token, without asking."""
         await self.client_secret()
-        if self._connection.uses_browser and not await self._stored(Secret.TOKENS):
+        if self._connection.uses_browser and not await self._secrets.for_use(self._connection, Secret.TOKENS):
             raise self._signed_out(expired=False)
 
     async def close(self) -> None:
@@ -107,7 +94,7 @@ class OAuth(httpx.Auth):
         if not self._connection.uses_browser:
             return await self._request(grant_type="client_credentials")
         # Another process may have signed in or refreshed meanwhile.
-        stored = await self._stored(Secret.TOKENS)
+        stored = await self._secrets.for_use(self._connection, Secret.TOKENS)
         tokens = self._tokens = msgspec.json.decode(stored, type=Tokens) if stored else self._tokens
         if tokens and tokens.is_usable(rejected):
             return tokens
@@ -139,14 +126,6 @@ class OAuth(httpx.Auth):
         if self._connection.uses_browser:
             await self._secrets.keep(self._connection, Secret.TOKENS, msgspec.json.encode(tokens).decode())
         return tokens
-
-    async def _stored(self, secret: Secret) -> str | None:
-        try:
-            return await self._secrets.get(self._connection, secret)
-        except KeyringUnavailable as error:
-            failure = error.failure
-            cause = f"The secrets of {self._connection.label} cannot be read. {failure.cause}"
-            raise SignInNeeded(cause, failure.remedy, failure.details) from error
 
     def _refusal(self, answer: Answer, form: dict[str, str]) -> SignInNeeded:
         # The description is left out: token services quote the rejected token in it.
@@ -181,7 +160,4 @@ class OAuth(httpx.Auth):
     def _signed_out(self, *, expired: bool) -> SignInNeeded:
         label = self._connection.label
         cause = f"The sign-in to {label} has expired." if expired else f"You are not signed in to {label}."
-        return SignInNeeded(cause, self._how_to_sign_in())
-
-    def _how_to_sign_in(self) -> str:
-        return "Choose Sign in on the Connections page, or run `dsdesk connection login`."
+        return SignInNeeded(cause, HOW_TO_SIGN_IN)

@@ -11,16 +11,20 @@ from typing import TYPE_CHECKING, TypeVar
 
 from dsdesk.model.alert import Channel
 from dsdesk.model.connection import Connection, SecretHome
-from dsdesk.model.errors import KeyringUnavailable
+from dsdesk.model.connection_kinds import kind_of
+from dsdesk.model.errors import KeyringUnavailable, SignInNeeded
 
 if TYPE_CHECKING:
     from dsdesk.connectors.keyring_entry import KeyringEntry
 
 T = TypeVar("T")
 
+HOW_TO_SIGN_IN = "Choose Sign in on the Connections page, or run `dsdesk connection login`."
+
 
 class Secret(StrEnum):
-    CLIENT_SECRET = "client-secret"
+    # Two names for a connection's own secret, whatever its kind calls it.
+    CLIENT_SECRET = PASSWORD = "client-secret"
     PROXY_PASSWORD = "proxy-password"
     TOKENS = "tokens"
     ADDRESS = "address"
@@ -43,6 +47,8 @@ class Secrets:
         await self._in_keyring("probe", Secret.CLIENT_SECRET, lambda entry: entry.read())
 
     async def get(self, owner: Owner, secret: Secret) -> str | None:
+        if owner.secret_home is SecretHome.NONE:
+            return None
         if secret in _MAIN_SECRETS and owner.secret_home is SecretHome.ENVIRONMENT:
             return os.environ.get(owner.secret_env, "").strip() or None
         if remembered := (self._memory | (_being_tried.get() or {})).get((owner.id, secret)):
@@ -55,6 +61,30 @@ class Secrets:
             if owner.secret_home is SecretHome.KEYRING:
                 raise
             return None
+
+    async def for_use(self, connection: Connection, secret: Secret) -> str | None:
+        """Like `get`, but a keyring that fails makes runs wait for the operator."""
+        try:
+            return await self.get(connection, secret)
+        except KeyringUnavailable as error:
+            failure = error.failure
+            cause = f"The secrets of {connection.label} cannot be read. {failure.cause}"
+            raise SignInNeeded(cause, failure.remedy, failure.details) from error
+
+    async def required(self, connection: Connection) -> str:
+        """Its password or client secret, "" if it has none, or else SignInNeeded."""
+        secret = await self.for_use(connection, Secret.PASSWORD)
+        if secret or connection.secret_home is SecretHome.NONE:
+            return secret or ""
+        if connection.secret_home is SecretHome.ENVIRONMENT:
+            raise SignInNeeded(
+                f"The variable {connection.secret_env}, which holds the secret of "
+                f"{connection.label}, is not set.",
+                "Set it for the dsdesk process that drives the runs: the window, `serve`, "
+                "or a waiting command.",
+            )
+        what = kind_of(connection).secret_label.lower()
+        raise SignInNeeded(f"The {what} of {connection.label} is not available.", HOW_TO_SIGN_IN)
 
     async def put(self, owner: Owner, secret: Secret, value: str) -> None:
         """Store a secret where the connection keeps them. Raises when that is a keyring that fails."""
@@ -88,7 +118,7 @@ class Secrets:
     async def forget(self, owner: Owner, *secrets: Secret) -> None:
         for secret in secrets:
             self._memory.pop((owner.id, secret), None)
-        if owner.secret_home is SecretHome.MEMORY:
+        if owner.secret_home in (SecretHome.MEMORY, SecretHome.NONE):
             return
         # With the secret in a variable, there need not be a keyring at all.
         tolerated = () if owner.secret_home is SecretHome.KEYRING else (KeyringUnavailable,)

@@ -10,17 +10,17 @@ from msgspec import Struct, structs
 
 from dsdesk.connectors.client import Session
 from dsdesk.connectors.datasphere.api import Datasphere
-from dsdesk.connectors.datasphere.diagnosis import diagnose
+from dsdesk.connectors.diagnosis import check_at_hand, diagnose, prove, reach_after
 from dsdesk.connectors.secrets import Secret, Secrets
+from dsdesk.desk.connection_use import Usage, check_change, live_runs, require_idle, usage_of
 from dsdesk.desk.expiry import Expiry, expiries
 from dsdesk.desk.parts import Parts
 from dsdesk.model import naming
 from dsdesk.model.alert import Alert, AlertKind
 from dsdesk.model.connection import Check, CheckResult, Connection, Reach, SecretHome
+from dsdesk.model.connection_kinds import cleaned, kind_of
 from dsdesk.model.errors import Conflict, InvalidInput, KeyringUnavailable, RemoteError
-from dsdesk.model.run import ACTIVE_STATUSES, RunQuery
-from dsdesk.model.wording import counted, some_of
-from dsdesk.store import alerts, connections, listing, maintenance, runs, templates, watches
+from dsdesk.store import alerts, connections, watches
 from dsdesk.store.database import Transaction
 from dsdesk.store.events import Topic, announce
 
@@ -43,26 +43,6 @@ class Status(Struct, frozen=True):
     # What a live run on it last ran into.
     trouble: str = ""
     expiries: tuple[Expiry, ...] = ()
-
-
-class Usage(Struct, frozen=True):
-    templates: list[str]
-    live_runs: int
-    watches: int
-
-    @property
-    def consequence(self) -> str:
-        return self._for_templates + (
-            f" {counted(self.watches, 'watched job')} will no longer be watched." if self.watches else ""
-        )
-
-    @property
-    def _for_templates(self) -> str:
-        if not self.templates:
-            return "No template uses it."
-        return (
-            f"These templates use it, and will ask for a connection instead: {some_of(self.templates, 30)}."
-        )
 
 
 @dataclass(repr=False)
@@ -94,7 +74,7 @@ class Connections:
         return await self._database.read(self._statuses)
 
     def _statuses(self, db: Transaction) -> list[Status]:
-        live = runs.get_many(db, listing.matching(db, RunQuery(statuses=ACTIVE_STATUSES)))
+        live = live_runs(db)
         standings, found = connections.standings(db), []
         for connection in connections.listed(db):
             own = [run for run in live if run.connection_id == connection.id and not run.held]
@@ -131,7 +111,7 @@ class Connections:
 
     async def check_at_hand(self, connection: Connection) -> None:
         """Raise SignInNeeded if this process lacks the secret or the sign-in."""
-        await self._parts.client.session(connection).oauth.check_at_hand()
+        await check_at_hand(self._parts.client.session(connection))
 
     async def copy_of(self, original: Connection) -> Connection:
         """A draft with a free name. Save it with `secrets_from` to take the secret along."""
@@ -141,21 +121,25 @@ class Connections:
         self, draft: Connection, typed: Typed, secrets_from: Connection | None = None
     ) -> Connection:
         old = await self.get(draft.id) if draft.id else None
-        new = structs.replace(draft, id=draft.id or uuid.uuid4().hex).cleaned()
-        await self._database.read(_check_change, old, new)
+        new = cleaned(structs.replace(draft, id=draft.id or uuid.uuid4().hex))
+        await self._database.read(check_change, old, new)
         moved = old is None or old.secret_home is not new.secret_home
         given = await self._effective(typed, (old or secrets_from) if moved else None)
-        if moved and new.secret_home is SecretHome.KEYRING and Secret.CLIENT_SECRET not in given:
+        if _is_left_out(new, given, old or secrets_from):
+            new = structs.replace(new, secret_home=SecretHome.NONE)
+        elif moved and new.secret_home is SecretHome.KEYRING and Secret.CLIENT_SECRET not in given:
             if secrets_from and secrets_from.secret_home is SecretHome.KEYRING:
                 await self._secrets.check_keyring()
-            raise InvalidInput("Client secret is required.", field="client_secret")
+            raise InvalidInput(f"{kind_of(new).secret_label} is required.", field="client_secret")
+        if new.secret_home is SecretHome.NONE:
+            given = {}
         if new.secret_home is SecretHome.ENVIRONMENT:
             given.pop(Secret.CLIENT_SECRET, None)
             if given and (problem := await self.keyring_problem()):
                 cause = f"The proxy password cannot be stored. {problem.failure.cause}"
                 raise KeyringUnavailable(cause, _PROXY_WITHOUT_KEYRING, problem.failure.details)
         signed_out = old is not None and (moved or old.identity != new.identity)
-        if old and signed_out:
+        if old and signed_out and old.token_url:
             with contextlib.suppress(*(() if old.uses_browser and not moved else (KeyringUnavailable,))):
                 await self._secrets.forget(old, Secret.TOKENS)
         for secret, value in given.items():
@@ -163,7 +147,7 @@ class Connections:
         signed_in_at = await self._adopt_trial(new)
 
         def write(db: Transaction) -> None:
-            _check_change(db, old, new)
+            check_change(db, old, new)
             connections.save(db, new)
             if signed_out or signed_in_at:
                 _note_sign_in(db, new, signed_in_at)
@@ -177,7 +161,7 @@ class Connections:
         return new
 
     async def _leave_home(self, old: Connection, new: Connection, given: Typed) -> None:
-        if old.secret_home is SecretHome.MEMORY:
+        if old.secret_home in (SecretHome.MEMORY, SecretHome.NONE):
             return
         to_memory = new.secret_home is SecretHome.MEMORY
         stale = _TYPED_SECRETS if to_memory else (Secret.CLIENT_SECRET,)
@@ -207,13 +191,13 @@ class Connections:
         return trial.at
 
     async def usage(self, connection: Connection) -> Usage:
-        return await self._database.read(_usage, connection)
+        return await self._database.read(usage_of, connection)
 
     async def remove(self, connection: Connection) -> KeyringUnavailable | None:
-        """Its templates will ask for a connection. Returns why its secrets could not be deleted, if so."""
+        """What names it will lack a connection. Returns why its secrets could not be deleted, if so."""
 
         def write(db: Transaction) -> None:
-            _require_no_live_runs(db, connection, "deleted")
+            require_idle(db, connection, "deleted")
             for watch in watches.on_connection(db, connection.id):
                 watches.remove(db, watch)
             connections.remove(db, connection.id)
@@ -228,12 +212,17 @@ class Connections:
 
     async def sign_in(self, connection: Connection, typed: Typed, open_browser: OpenBrowser) -> None:
         """Supply what is missing. Runs that wait for it, in any process, then carry on."""
+        if connection.secret_home is SecretHome.NONE:
+            raise Conflict(
+                f"{connection.label} is set up without a {kind_of(connection).secret_label.lower()}.",
+                "To give it one, choose Edit, or run `dsdesk connection edit --new-secret`.",
+            )
         given = await self._effective(typed, None)
         async with contextlib.aclosing(Session(connection, self._secrets)) as session:
             with self._secrets.trying(connection, given):
                 if connection.uses_browser:
                     await _through_browser(session, open_browser)
-                await session.oauth.access_token()
+                await prove(session)
         # Only a secret that works replaces the stored one.
         for secret, value in given.items():
             if connection.secret_home is SecretHome.KEYRING:
@@ -249,8 +238,8 @@ class Connections:
         reach = Reach.ONLINE
         async with contextlib.aclosing(Session(connection, self._secrets)) as session:
             async for check in diagnose(session, space):
-                if check.result is CheckResult.FAILED and check.step not in ("read", "consent"):
-                    reach = Reach.SIGN_IN if check.step == "token" else Reach.OFFLINE
+                if check.result is CheckResult.FAILED:
+                    reach = reach_after(session, check.step)
                 yield check
         self._parts.client.session(connection).reach = reach
 
@@ -263,13 +252,15 @@ class Connections:
         space: str = "",
     ) -> AsyncIterator[Check]:
         """Test what a form holds, storing nothing. `source` supplies the secrets that were not typed."""
-        connection = draft.cleaned()
+        connection = cleaned(draft)
         given = await self._effective(typed, source)
         if connection.secret_home is SecretHome.ENVIRONMENT:
             given.pop(Secret.CLIENT_SECRET, None)
             if value := await self._secrets.get(connection, Secret.CLIENT_SECRET):
                 given[Secret.CLIENT_SECRET] = value
-        if Secret.CLIENT_SECRET in given or connection.secret_home is not SecretHome.ENVIRONMENT:
+        if connection.secret_home is SecretHome.NONE or _is_left_out(connection, given, source):
+            connection = structs.replace(connection, secret_home=SecretHome.NONE)
+        elif Secret.CLIENT_SECRET in given or connection.secret_home is not SecretHome.ENVIRONMENT:
             connection = structs.replace(connection, secret_home=SecretHome.MEMORY)
         scratch = Secrets(contextlib.nullcontext)
         for secret, value in given.items():
@@ -326,6 +317,16 @@ class Connections:
         )
 
 
+def _is_left_out(connection: Connection, given: Typed, source: Connection | None) -> bool:
+    """Whether an optional secret was not typed, where there was none before either."""
+    return (
+        kind_of(connection).secret_is_optional
+        and connection.secret_home is SecretHome.KEYRING
+        and Secret.PASSWORD not in given
+        and (source is None or source.secret_home is SecretHome.NONE)
+    )
+
+
 async def _through_browser(session: Session, open_browser: OpenBrowser) -> None:
     # It brings a web server with it, which other commands should not wait for.
     from dsdesk.connectors.browser_sign_in import sign_in
@@ -337,33 +338,3 @@ def _note_sign_in(db: Transaction, connection: Connection, at: datetime | None) 
     connections.update_standing(
         db, connection.id, signed_in_at=at, consent_until=None, consent_checked_at=None
     )
-
-
-def _usage(db: Transaction, connection: Connection) -> Usage:
-    using = [each.label for each in templates.listed(db) if connection.id in each.defaults.values()]
-    live = listing.matching(db, RunQuery(statuses=ACTIVE_STATUSES, connection_id=connection.id))
-    return Usage(using, len(live), sum(not each.ignored for each in watches.on_connection(db, connection.id)))
-
-
-def _require_no_live_runs(db: Transaction, connection: Connection, done: str) -> None:
-    if live := _usage(db, connection).live_runs:
-        raise Conflict(
-            f"{connection.label} cannot be {done} while it has {counted(live, 'live run')}.",
-            "Wait for the end, or stop watching first.",
-        )
-    if any(
-        member.flow.connection_id == connection.id for each in maintenance.listed(db) for member in each.held
-    ):
-        raise Conflict(f"{connection.label} cannot be {done} while flows on it are paused for maintenance.")
-
-
-def _check_change(db: Transaction, old: Connection | None, new: Connection) -> None:
-    connections.check_name_is_free(db, new)
-    if old and old.url != new.url:
-        # Its runs would follow, and could stop, whatever has the same log ID on the other tenant.
-        _require_no_live_runs(db, old, "moved to another tenant")
-        if watches.on_connection(db, old.id):
-            raise Conflict(
-                f"{old.label} cannot be moved to another tenant while jobs on it are watched.",
-                "Duplicate it instead.",
-            )

@@ -1,10 +1,10 @@
-"""What there is to say about a run, a template or a connection, as labelled lines for either front end."""
+"""What there is to say about a run or a template, as labelled lines for either front end."""
 
 from datetime import date, tzinfo
 
 from dsdesk.desk.connections import Status
 from dsdesk.desk.jobs import DEFINITIONS
-from dsdesk.model.connection import FIELD_LABELS, Connection, Reach, SecretHome
+from dsdesk.model.connection import Reach
 from dsdesk.model.run import Run
 from dsdesk.model.template import Template
 from dsdesk.model.wording import duration, full_time, policy_text
@@ -70,36 +70,6 @@ def of_template(template: Template, today: date) -> Facts:
             text = parameter.shown(parameter.default) or (_ASKED if parameter.required else "")
         facts.append((parameter.label, text))
     return _filled([*facts, ("Rules", policy_text(template.policy))])
-
-
-def of_connection(connection: Connection) -> Facts:
-    homes = {
-        SecretHome.KEYRING: "In the system keyring",
-        SecretHome.ENVIRONMENT: f"In the variable {connection.secret_env}",
-        SecretHome.MEMORY: "In memory only; asked for when needed",
-    }
-    named = (
-        "url",
-        "flow_url",
-        "token_url",
-        "authorize_url",
-        "client_id",
-        "client_expires",
-        "proxy",
-        "ca_file",
-    )
-    return _filled(
-        [
-            ("Reference", connection.reference),
-            ("Sign-in", "Through the browser" if connection.uses_browser else "Client credentials"),
-            *((FIELD_LABELS[field], getattr(connection, field)) for field in named),
-            ("Secret", homes[connection.secret_home]),
-            (
-                "Timeouts",
-                f"{connection.connect_timeout:g} s to connect, {connection.socket_timeout:g} s to answer",
-            ),
-        ]
-    )
 
 
 def _previewed(default: str, value: str) -> str:

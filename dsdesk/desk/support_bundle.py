@@ -14,7 +14,7 @@ import msgspec
 from dsdesk import __version__
 from dsdesk.connectors.oauth import Tokens
 from dsdesk.connectors.secrets import Owner, Secret
-from dsdesk.desk import views
+from dsdesk.desk import connection_facts, views
 from dsdesk.desk.desk import Desk
 from dsdesk.model.definition import SECRET_NAME
 from dsdesk.model.errors import KeyringUnavailable
@@ -43,7 +43,7 @@ async def support_bundle(desk: Desk, run_ids: Sequence[int] = ()) -> bytes:
     files = {
         "about.json": views.as_json(about | {"settings": desk.settings.current}),
         "connections.json": views.as_json(
-            [views.connection_view(c) for c in await desk.connections.listed()]
+            [connection_facts.view(c) for c in await desk.connections.listed()]
         ),
     }
     secrets = await _known_secrets(desk)

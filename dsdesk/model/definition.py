@@ -3,15 +3,20 @@
 import re
 from collections.abc import Mapping
 from enum import Enum
+from pathlib import PurePath
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
 from msgspec import Struct
 
+from dsdesk.model import date_expression
 from dsdesk.model.errors import Conflict, InvalidInput
 from dsdesk.model.message import Choice
+from dsdesk.model.typed import full_path, seconds_in, tidy
 
 MAX_PAIRS = 200
 MAX_VALUE_LENGTH = 5000
+MAX_CODE_LENGTH = 200_000
 # How a name ends whose value should not leave the profile.
 SECRET_NAME = r"(?:passw(?:or)?d|passwort|kennwort|pwd|secret|token|credential|api_?key)s?"
 
@@ -58,28 +63,82 @@ class Parameter(Struct, frozen=True, kw_only=True):
         """The value as it is stored, or an InvalidInput that names this parameter."""
         if self.kind is Kind.PAIRS:
             return self._clean_pairs(value or {})
-        if value is not None and not isinstance(value, str):
-            raise self._invalid("must be text.")
-        text = (value or "").strip() or self.default
+        text = self._as_text(value).strip() or self.default
         if not text:
             if self.required:
                 raise self._invalid("is required.")
             return text
         self._check_text(text)
-        if self.kind is Kind.CHOICE:
-            return self._clean_choice(text)
-        if self.kind is Kind.NAME and not re.fullmatch(r"\w[\w.$-]{0,99}", text):
-            raise self._invalid(
-                f"cannot be {text[:60]!r}.",
-                "Use the technical name: up to 100 letters, digits and underscores.",
-            )
+        text = self._clean_text(text)
         return text.upper() if self.uppercase else text
+
+    def as_typed(self, text: str) -> str:
+        """For the front end where it is typed, which alone knows the folder that a path starts from."""
+        whole = re.fullmatch(r"\$\{([^}]*)\}", text.strip())
+        # A workflow's parameter or an output may stand for the whole path.
+        if self.kind is not Kind.FILE or (whole and not date_expression.is_date(whole[1])):
+            return text
+        return full_path(text)
 
     def shown(self, value: object) -> str:
         if isinstance(value, dict):
             return "\n".join(f"{name} = {text}" for name, text in value.items())
-        label = self.choices.get(str(value))
-        return f"{label} ({value})" if label else str(value or "")
+        text = "" if value is None else str(value)
+        if (rest := len(text) - MAX_VALUE_LENGTH) > 0:
+            return f"{text[:MAX_VALUE_LENGTH]}\n… and {rest:,} more characters"
+        return f"{self.choices[text]} ({text})" if text in self.choices else text
+
+    def _as_text(self, value: object) -> str:
+        if self.kind is Kind.NUMBER and type(value) is int:
+            return str(value)
+        if self.kind is Kind.LINES and isinstance(value, list | tuple):
+            return "\n".join(map(self._as_text, value))
+        if value is not None and not isinstance(value, str):
+            raise self._invalid("must be text.")
+        return value or ""
+
+    def _clean_text(self, text: str) -> str:
+        match self.kind:
+            case Kind.CHOICE:
+                return self._clean_choice(text)
+            case Kind.NUMBER:
+                return self._clean_number(text)
+            case Kind.LINES:
+                return "\n".join(filter(None, map(str.strip, text.splitlines())))
+            case Kind.STORED:
+                return tidy(text)
+            case Kind.DURATION:
+                seconds_in(text, self.label, self.name)
+            case Kind.URL:
+                self._check_url(text)
+            case Kind.FILE if re.search(r"[\0\r\n]", text) or not PurePath(text).is_absolute():
+                raise self._invalid(f"cannot be {text[:60]!r}.", "Give the file's full path.")
+            case Kind.NAME if not re.fullmatch(r"\w[\w.$-]{0,99}", text):
+                raise self._invalid(
+                    f"cannot be {text[:60]!r}.",
+                    "Use the technical name: up to 100 letters, digits and underscores.",
+                )
+        return text
+
+    def _clean_number(self, text: str) -> str:
+        least, most = self.limits
+        if not re.fullmatch(r"[+-]?[0-9]{1,30}", text) or not least <= int(text) <= most:
+            raise self._invalid(
+                f"cannot be {text[:60]!r}.", f"Give a whole number from {least} to {most}, in digits only."
+            )
+        return str(int(text))
+
+    def _check_url(self, text: str) -> None:
+        # It is not quoted, since it may hold a password.
+        try:
+            parts = urlsplit(text)
+            if "@" in parts.netloc:
+                raise self._invalid("must not hold a user name or password.")
+            is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            is_sound = False
+        if not is_sound or not text.isprintable():
+            raise self._invalid("is not a web address such as https://example.com/orders.csv.")
 
     def _clean_choice(self, text: str) -> str:
         for key, label in self.choices.items():
@@ -113,8 +172,9 @@ class Parameter(Struct, frozen=True, kw_only=True):
         return pairs
 
     def _check_text(self, text: str) -> None:
-        if len(text) > MAX_VALUE_LENGTH:
-            raise self._invalid(f"is longer than {MAX_VALUE_LENGTH:,} characters.")
+        longest = MAX_CODE_LENGTH if self.kind in (Kind.CODE, Kind.LINES) else MAX_VALUE_LENGTH
+        if len(text) > longest:
+            raise self._invalid(f"is longer than {longest:,} characters.")
         if re.search("[\ud800-\udfff]", text):
             raise self._invalid("holds bytes that are not text.")
 

@@ -1,8 +1,10 @@
-"""Reads names, days and durations as people type them."""
+"""Reads names, paths, days and durations as people type them."""
 
+import os
 import re
 import unicodedata
 from datetime import date, timedelta
+from pathlib import Path
 
 from dsdesk.model.errors import InvalidInput
 
@@ -18,6 +20,14 @@ _AMOUNT = r"(\d{1,9}(?:[.,]\d{1,2})?) ?([a-z]+) ?"
 def tidy(text: str) -> str:
     """One spelling for names that look the same, whichever system they were typed or pasted on."""
     return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def full_path(text: str) -> str:
+    """A path that means the same file to a process that was started in another folder."""
+    # Windows puts quotes around a copied path.
+    path = text.strip().strip('"')
+    # Path.expanduser raises for a name such as ~$book.csv.
+    return str(Path(os.path.expanduser(path)).absolute()) if path else ""  # noqa: PTH111
 
 
 def seconds_in(text: str, label: str, field: str = "") -> float:

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from dsdesk.model.connection import Connection, Reach
+from dsdesk.model.connection import Connection, Reach, SecretHome
 from dsdesk.model.errors import Failure
 from dsdesk.model.wording import some_of
 from dsdesk.ui.dialogs.sign_in import SignInDialog
@@ -49,11 +49,11 @@ class WarningStrip(QWidget):
         troubled = [status for status in self._shell.statuses if status.trouble]
         for status in troubled:
             if status.reach is Reach.SIGN_IN:
-                return (
-                    Failure(status.trouble, "Its runs carry on once you have signed in."),
-                    "warning",
-                    status.connection,
-                )
+                if status.connection.secret_home is SecretHome.NONE:
+                    remedy = f"Edit {status.connection.label} on the Connections page, and its runs carry on."
+                    return Failure(status.trouble, remedy), "warning", None
+                remedy = "Its runs carry on once you have signed in."
+                return Failure(status.trouble, remedy), "warning", status.connection
         if offline := [status for status in troubled if status.reach is Reach.OFFLINE]:
             names = some_of([status.connection.label for status in offline])
             remedy = f"{offline[0].trouble} Everything is shown as last seen, and dsdesk keeps trying."

@@ -11,6 +11,7 @@ from dsdesk.connectors.datasphere.api import path
 from dsdesk.connectors.datasphere.flow_status import read_flow_status
 from dsdesk.connectors.datasphere.logs import Log, moment
 from dsdesk.model.connection import Connection
+from dsdesk.model.connection_kinds import DATASPHERE
 from dsdesk.model.errors import InvalidInput
 from dsdesk.model.run import State
 from dsdesk.processes.log_text import section
@@ -49,7 +50,7 @@ VALID = {"name": "A", "url": "https://a.example", "token_url": "https://a.exampl
 
 def cleaned_with(field, text):
     try:
-        return Connection(**VALID | {field: text}).cleaned()
+        return DATASPHERE.cleaned(Connection(**VALID | {field: text}))
     except InvalidInput:
         return None
 
@@ -144,7 +145,7 @@ addresses = st.lists(pieces, max_size=5).map("".join)
 def test_a_cleaned_address_can_be_requested_and_is_never_plain_http(field, text):
     if not (cleaned := cleaned_with(field, text)):
         return
-    assert cleaned.cleaned() == cleaned
+    assert DATASPHERE.cleaned(cleaned) == cleaned
     if (address := getattr(cleaned, field)) not in ("", "system"):
         url = httpx.URL(address)
         assert (url.host.isascii(), url.userinfo) == (True, b"")
@@ -155,7 +156,7 @@ def test_a_cleaned_address_can_be_requested_and_is_never_plain_http(field, text)
 @example("partition", "ǰ")
 def test_cleaning_twice_changes_nothing(field, text):
     if cleaned := cleaned_with(field, text):
-        assert cleaned.cleaned() == cleaned
+        assert DATASPHERE.cleaned(cleaned) == cleaned
 
 
 @pytest.mark.parametrize(
@@ -172,5 +173,5 @@ def test_cleaning_twice_changes_nothing(field, text):
 )
 def test_a_bad_field_is_named(field, value):
     with pytest.raises(InvalidInput) as raised:
-        Connection(**VALID | {"authorize_url": "a.example", field: value}).cleaned()
+        DATASPHERE.cleaned(Connection(**VALID | {"authorize_url": "a.example", field: value}))
     assert raised.value.field == field

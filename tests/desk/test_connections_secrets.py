@@ -120,5 +120,5 @@ async def test_a_live_run_keeps_its_connection_and_tenant(desk, sim, tenant, con
     await started(desk, chain_job())
     with pytest.raises(Conflict, match="1 live run"):
         await desk.connections.remove(connection)
-    with pytest.raises(Conflict, match="another tenant"):
+    with pytest.raises(Conflict, match="another address"):
         await desk.connections.save(structs.replace(connection, url=f"http://localhost:{sim.port}"), {})

@@ -87,7 +87,7 @@ async def test_renaming_a_connection_keeps_its_templates_and_deleting_it_opens_t
     (run,) = await idle_desk.jobs.preview(idle_desk.templates.submissions([template], {}))
     assert run.connection_id == connection.id
 
-    assert (await idle_desk.connections.usage(renamed)).templates == ["Close"]
+    assert (await idle_desk.connections.usage(renamed)).users == ["the template Close"]
     await idle_desk.connections.remove(renamed)
     await idle_desk.connections.save(draft_for(sim, name="Prod", partition="EU"), {})
     assert "connection" not in (await idle_desk.templates.listed())[0].defaults

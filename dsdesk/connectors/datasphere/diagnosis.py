@@ -10,7 +10,8 @@ from dsdesk.connectors.datasphere import catalog
 from dsdesk.connectors.datasphere.api import Datasphere
 from dsdesk.connectors.datasphere.logs import CHAINS
 from dsdesk.connectors.datasphere.refusals import CONSENT_REMEDY, Target
-from dsdesk.model.connection import CHECK_STEPS, Check, CheckResult
+from dsdesk.model.connection import Check, CheckResult
+from dsdesk.model.connection_kinds import DATASPHERE
 from dsdesk.model.errors import DeskError, Refused, RemoteError, Uncertain, Unreachable
 from dsdesk.model.wording import counted
 
@@ -21,10 +22,10 @@ SignIn = Callable[[], Awaitable[None]]
 
 
 async def diagnose(session: Session, space: str = "", sign_in: SignIn | None = None) -> AsyncIterator[Check]:
-    """One check for each of CHECK_STEPS, in order. Nothing is changed in SAP."""
+    """One check for each step, in order. Nothing is changed in SAP."""
     diagnosis = _Diagnosis(session, space.strip().upper(), sign_in)
     failed = False
-    for step in CHECK_STEPS:
+    for step in DATASPHERE.steps:
         check = Check(step, CheckResult.SKIPPED, "Not tried.")
         if not failed:
             try:

@@ -7,13 +7,14 @@ from PySide6.QtGui import QDesktopServices
 
 from dsdesk.connectors.secrets import Secret
 from dsdesk.model.connection import Connection, SecretHome
+from dsdesk.model.connection_kinds import kind_of
 from dsdesk.model.errors import CredentialsRejected, Failure
 from dsdesk.ui.dialogs.base import Dialog
 from dsdesk.ui.dialogs.form_dialog import FormDialog
 from dsdesk.ui.dialogs.prompts import tell
 from dsdesk.ui.forms.form import Form, line
 from dsdesk.ui.shell import Shell
-from dsdesk.ui.widgets import ProductionMark, button, label, row
+from dsdesk.ui.widgets import Elided, ProductionMark, button, label, row
 
 
 def send_to_browser(dialog: Dialog[Any], address: str) -> None:
@@ -37,16 +38,16 @@ class SignInDialog(FormDialog[bool]):
         kept = (
             "It is kept in memory until dsdesk ends." if in_memory else "It replaces the one in the keyring."
         )
-        self.form.add("client_secret", "Client secret", self.secret, kept).set_shown(False)
+        self.form.add("client_secret", kind_of(connection).secret_label, self.secret, kept).set_shown(False)
         self.form.add("proxy", "Proxy password", self.proxy_password).set_shown(
             in_memory and bool(connection.proxy_user)
         )
         accept = button("Sign in", lambda: self.work(self._sign_in()), "primary")
         accept.setDefault(True)
         self.arrange(
-            row(label(connection.url, "muted"), ProductionMark(connection.production), None),
+            row(Elided(connection.url, "muted"), ProductionMark(connection.production), None),
             label(
-                "Jobs keep running in SAP meanwhile, and dsdesk catches up with them afterwards.", wrap=True
+                "Runs that wait for it carry on afterwards. Jobs in SAP keep running meanwhile.", wrap=True
             ),
             self.form,
             right=(button("Cancel", self.reject), accept),
@@ -58,7 +59,7 @@ class SignInDialog(FormDialog[bool]):
             await self._sign_in()
 
     def _ask_secret(self) -> bool:
-        if self._connection.secret_home is SecretHome.ENVIRONMENT:
+        if self._connection.secret_home in (SecretHome.ENVIRONMENT, SecretHome.NONE):
             return False
         self.form.fields["client_secret"].set_shown(True)
         self.secret.setFocus()

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget
 
-from dsdesk.desk import facts
+from dsdesk.desk import connection_facts
 from dsdesk.desk.connections import Status
-from dsdesk.model.connection import Connection
+from dsdesk.model.connection import Connection, SecretHome
+from dsdesk.model.connection_kinds import kind_of
 from dsdesk.model.errors import Failure
 from dsdesk.ui.cells import Cell, Column
 from dsdesk.ui.checks import CheckList
@@ -35,7 +36,13 @@ from dsdesk.ui.widgets import (
     scrolled,
 )
 
-_COLUMNS = (Column("Name", 240), Column("Partition", 130), Column("Tenant address"), Column("State", 190))
+_COLUMNS = (
+    Column("Name", 240),
+    Column("Kind", 150),
+    Column("Partition", 130),
+    Column("Address"),
+    Column("State", 190),
+)
 
 
 class ConnectionsPage(Page):
@@ -74,7 +81,7 @@ class ConnectionsPage(Page):
             EmptyState(
                 "mdi6.power-plug-outline",
                 "No connections yet",
-                "A connection is a Datasphere tenant and an OAuth client from its App Integration page.",
+                "A connection leads to where jobs run, such as a Datasphere tenant or a SQL database.",
                 [("Add a connection", self.add), ("Try the demo", shell.demo_wanted.emit)],
             )
         )
@@ -111,6 +118,7 @@ class ConnectionsPage(Page):
         each = status.connection
         return [
             Cell(each.name, production=each.production),
+            Cell(kind_of(each).label, "muted"),
             Cell(each.partition, "muted"),
             Cell(each.url),
             Cell(look=look_of_reach(status)),
@@ -126,13 +134,18 @@ class ConnectionsPage(Page):
         if status := self._statuses.get(self.table.current or ""):
             self._name.setText(status.connection.label)
             self._mark.setVisible(status.connection.production)
-            self.facts.show_facts(facts.of_connection(status.connection))
+            self.facts.show_facts(connection_facts.listed(status.connection))
+            kind = kind_of(status.connection)
+            self.checks.show_steps(kind.steps)
+            self.space.setVisible(kind.has_spaces)
+            self._buttons[0].setVisible(status.connection.secret_home is not SecretHome.NONE)
             self.banner.say(Failure(status.trouble) if status.trouble else None, "warning")
 
     def _fill_menu(self, menu: QMenu) -> None:
         menu.addAction("Test connection", self._test)
         for each in self._buttons:
-            menu.addAction(each.icon(), each.text(), each.click)
+            if not each.isHidden():
+                menu.addAction(each.icon(), each.text(), each.click)
 
     def _do(self, action: Callable[[Connection], Work]) -> None:
         if status := self._statuses.get(self.table.current or ""):
@@ -171,7 +184,7 @@ class ConnectionsPage(Page):
         connections = self.shell.desk.connections
         usage = await connections.usage(connection)
         consequence = f"Its settings and secrets are deleted, and its past runs stay. {usage.consequence}"
-        about = [row(label(connection.url, "muted"), ProductionMark(connection.production), None)]
+        about = [row(Elided(connection.url, "muted"), ProductionMark(connection.production), None)]
         # With live runs it is refused, and the refusal says why.
         if usage.live_runs or await confirm(
             self, f"Delete {connection.label}?", consequence, "Delete", about=about
