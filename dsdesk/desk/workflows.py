@@ -1,7 +1,8 @@
 """Keeps workflows. Outside the store, they name connections, templates and each other by name."""
 
 from collections.abc import Mapping
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
@@ -23,6 +24,9 @@ from dsdesk.store import drawings, runs, uses
 from dsdesk.store.database import Transaction
 from dsdesk.store.names import Names
 
+if TYPE_CHECKING:
+    from dsdesk.desk.workflow_exchange import Exchange
+
 
 def catalogue_of(db: Transaction) -> Catalogue:
     return Catalogue(Names(db), DEFINITIONS)
@@ -31,7 +35,14 @@ def catalogue_of(db: Transaction) -> Catalogue:
 class Workflows:
     def __init__(self, parts: Parts, settings: Preferences) -> None:
         self._database = parts.database
+        self._parts = parts
         self._settings = settings
+
+    @cached_property
+    def exchange(self) -> "Exchange":
+        from dsdesk.desk.workflow_exchange import Exchange
+
+        return Exchange(self._parts, self._settings, self)
 
     def new(self) -> Drawing:
         return Drawing(dialect=WORKFLOW, diagram=kinds.new_diagram())

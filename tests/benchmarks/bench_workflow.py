@@ -63,9 +63,8 @@ async def _successors(desk):
 
 
 def _say(what, gaps):
-    print(
-        f"{what}: median {statistics.median(gaps):.0f} ms, p99 {statistics.quantiles(gaps, n=100, method='inclusive')[98]:.0f} ms, worst {max(gaps):.0f} ms"
-    )
+    cuts = statistics.quantiles(gaps, n=100, method="inclusive")
+    print(f"{what}: median {cuts[49]:.0f} ms, p99 {cuts[98]:.0f} ms, worst {max(gaps):.0f} ms")
 
 
 async def main():

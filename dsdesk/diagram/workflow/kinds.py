@@ -1,5 +1,7 @@
 """The nodes that a workflow has besides jobs, and when its links fire."""
 
+from collections.abc import Mapping
+
 from dsdesk.diagram.dialect import NodeKind
 from dsdesk.diagram.document import Diagram, Link, Node
 from dsdesk.model.definition import Kind, Parameter, ProcessDefinition
@@ -111,6 +113,11 @@ def kind_for(definition: ProcessDefinition) -> NodeKind:
         inputs=definition.inputs,
         outputs=outputs + OF_EVERY_TASK,
     )
+
+
+def inputs_of(kind: str, definitions: Mapping[str, ProcessDefinition]) -> tuple[Parameter, ...]:
+    known = OWN_KINDS.get(kind) or definitions.get(kind)
+    return known.inputs if known else ()
 
 
 def is_task(node: Node) -> bool:

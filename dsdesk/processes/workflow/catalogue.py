@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import structs
 
 from dsdesk.diagram.document import Diagram, Drawing
-from dsdesk.diagram.workflow.kinds import OWN_KINDS, TEMPLATE_NAME, WORKFLOW
+from dsdesk.diagram.workflow.kinds import TEMPLATE_NAME, WORKFLOW, inputs_of
 from dsdesk.model.definition import Kind, Parameter, ProcessDefinition
 from dsdesk.model.template import Template
 from dsdesk.store import drawings
@@ -62,15 +62,11 @@ class Catalogue:
     def inward(self, diagram: Diagram) -> Diagram:
         return self._each(diagram, self._names.inward)
 
-    def inputs_of(self, kind: str) -> tuple[Parameter, ...]:
-        known = OWN_KINDS.get(kind) or self.definitions.get(kind)
-        return known.inputs if known else ()
-
     def _each(
         self, diagram: Diagram, change: Callable[[Iterable[Parameter], Mapping[str, Any]], dict[str, Any]]
     ) -> Diagram:
         nodes = (
-            structs.replace(node, config=change(self.inputs_of(node.kind), node.config))
+            structs.replace(node, config=change(inputs_of(node.kind, self.definitions), node.config))
             for node in diagram.nodes
         )
         return structs.replace(diagram, nodes=tuple(nodes))
