@@ -8,13 +8,22 @@ from msgspec import structs
 
 from dsdesk.desk.desk import Desk
 from dsdesk.desk.jobs import DEFINITIONS
-from dsdesk.model.definition import Kind, Parameter, ProcessDefinition
+from dsdesk.model.definition import Kind, Parameter, ProcessDefinition, by_category
 from dsdesk.model.errors import InvalidInput
 from dsdesk.model.run import ACTIVE_STATUSES, Policy, RunQuery, RunStatus
 from dsdesk.model.typed import day_in, seconds_in
 from dsdesk.model.wording import plain
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_METAVARS = {
+    Kind.PAIRS: "KEY=VALUE",
+    Kind.URL: "URL",
+    Kind.FILE: "FILE",
+    Kind.NUMBER: "N",
+    Kind.DURATION: "DURATION",
+    Kind.STORED: "NAME",
+}
 
 
 def together(decorators: Sequence[Callable[[Any], Any]]) -> Callable[[F], F]:
@@ -27,30 +36,35 @@ def together(decorators: Sequence[Callable[[Any], Any]]) -> Callable[[F], F]:
 
 
 def input_options(definitions: Iterable[ProcessDefinition], *, required: bool) -> Callable[[F], F]:
-    """An option for each input. Where kinds share an option, it is listed once."""
-    parameters: dict[str, list[Parameter]] = {}
-    for definition in definitions:
-        for parameter in definition.inputs:
-            parameters.setdefault(parameter.option, []).append(parameter)
-    return together([_option(alike, required=required) for alike in parameters.values()])
+    """An option for each input, by category. Where kinds share an option, it is listed once."""
+    grouped = by_category(definitions)
+    uses: dict[str, list[tuple[str, Parameter]]] = {}
+    for category, members in grouped.items():
+        for parameter in (parameter for definition in members for parameter in definition.inputs):
+            uses.setdefault(parameter.option, []).append((category if len(grouped) > 1 else "", parameter))
+    return together([_option(alike, required=required) for alike in uses.values()])
 
 
-def _option(alike: list[Parameter], *, required: bool) -> Callable[[Any], Any]:
+def _option(uses: list[tuple[str, Parameter]], *, required: bool) -> Callable[[Any], Any]:
+    categories, alike = {category for category, _ in uses}, [parameter for _, parameter in uses]
     parameter = alike[0]
-    text = (
-        parameter.help if len(alike) == 1 else f"{' or '.join(dict.fromkeys(each.label for each in alike))}."
-    )
-    if parameter.choices:
+    text = parameter.help
+    if len({each.help for each in alike}) > 1:
+        text = f"{' or '.join(dict.fromkeys(each.label for each in alike))}."
+    if parameter.choices and all(each.choices == parameter.choices for each in alike):
         text += " " + "; ".join(f"{key}: {label}" for key, label in parameter.choices.items()) + "."
+    if parameter.kind is Kind.LINES:
+        text += " May be repeated."
     if parameter.default and required:
         text += f" [default: {parameter.default}]"
+    metavars = {"|".join(each.choices) or _METAVARS.get(each.kind, "TEXT") for each in alike}
     return click.option(
         f"--{parameter.option}",
         _key(parameter),
-        metavar="KEY=VALUE" if parameter.kind is Kind.PAIRS else "|".join(parameter.choices) or "TEXT",
-        multiple=parameter.kind is Kind.PAIRS,
+        metavar=metavars.pop() if len(metavars) == 1 else "VALUE",
+        multiple=any(each.kind in (Kind.PAIRS, Kind.LINES) for each in alike),
         required=required and parameter.required and not parameter.default,
-        help=text,
+        help=f"{uses[0][0]}: {text}" if len(categories) == 1 and uses[0][0] else text,
     )
 
 
@@ -59,19 +73,30 @@ def _key(parameter: Parameter) -> str:
 
 
 def given_values(definitions: Iterable[ProcessDefinition], options: Mapping[str, Any]) -> dict[str, Any]:
-    """By parameter name, the inputs that were given."""
+    """By parameter name, the inputs that were given. With several kinds, a key is "<kind>.<name>"."""
+    kinds = {definition.key: definition for definition in definitions}
     values: dict[str, Any] = {}
     used = set()
-    for parameter in (parameter for definition in definitions for parameter in definition.inputs):
-        used.add(_key(parameter))
-        if (value := options.get(_key(parameter))) not in (None, ()):
-            values[parameter.name] = parameter.clean(_pairs(value)) if parameter.kind is Kind.PAIRS else value
+    for kind, definition in kinds.items():
+        for parameter in definition.inputs:
+            used.add(_key(parameter))
+            if (given := options.get(_key(parameter))) not in (None, ()):
+                name = f"{kind}.{parameter.name}" if len(kinds) > 1 else parameter.name
+                values[name] = _value(parameter, given if isinstance(given, tuple) else (str(given),))
     for key, value in options.items():
         if key.startswith("input_") and value and key not in used:
             raise InvalidInput(
                 f"--{key.removeprefix('input_').replace('_', '-')} does not apply to this kind of job."
             )
     return values
+
+
+def _value(parameter: Parameter, texts: Sequence[str]) -> Any:
+    if parameter.kind is Kind.PAIRS:
+        return parameter.clean(_pairs(texts))
+    if len(texts) > 1 and parameter.kind is not Kind.LINES:
+        raise InvalidInput(f"--{parameter.option} can be given only once for this kind of job.")
+    return parameter.as_typed("\n".join(texts))
 
 
 def _pairs(texts: Sequence[str]) -> list[tuple[str, str]]:

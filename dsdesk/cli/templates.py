@@ -12,7 +12,9 @@ from dsdesk.cli.shell import ID, ask, is_interactive, json_option, on_desk
 from dsdesk.desk import facts, template_file, views
 from dsdesk.desk.desk import Desk
 from dsdesk.desk.jobs import DEFINITIONS
-from dsdesk.desk.templates import ImportPlan, OnClash, export_warning, import_summary
+from dsdesk.desk.template_import import ImportPlan, import_summary
+from dsdesk.desk.templates import OnClash, export_warning
+from dsdesk.model.definition import Kind, Parameter, by_category
 from dsdesk.model.errors import Conflict, DeskError, InvalidInput
 from dsdesk.model.template import Template
 from dsdesk.model.wording import counted, some_of
@@ -64,8 +66,14 @@ def template() -> None:
     """Keep jobs as templates. `run template` submits them."""
 
 
-@template.command(epilog=_DATES)
-@click.argument("job_kind", metavar="|".join(DEFINITIONS), type=click.Choice(list(DEFINITIONS)))
+_KINDS = "\b\nKIND is one of:\n" + "\n".join(
+    f"  {category}: {', '.join(each.key for each in definitions)}"
+    for category, definitions in by_category(DEFINITIONS.values()).items()
+)
+
+
+@template.command(epilog=f"{_KINDS}\n\n{_DATES} `run KIND --help` explains the options of one kind.")
+@click.argument("job_kind", metavar="KIND", type=click.Choice(list(DEFINITIONS)))
 @click.argument("name")
 @_fields
 @on_desk
@@ -127,7 +135,7 @@ async def list_them(desk: Desk, search: tuple[str, ...], favourites: bool, as_js
         (
             *(each.application, each.label + " *" * each.favourite, DEFINITIONS[each.kind].label),
             *(
-                each.defaults.get("connection"),
+                ", ".join(name for _parameter, name in each.named(DEFINITIONS[each.kind], Kind.CONNECTION)),
                 ", ".join(each.open_inputs(DEFINITIONS[each.kind])),
                 each.description,
             ),
@@ -162,7 +170,7 @@ async def show(desk: Desk, name: str, as_json: bool) -> None:
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
 @on_desk
 async def remove(desk: Desk, names: tuple[str, ...]) -> None:
-    """Delete templates. Their past runs stay."""
+    """Delete templates that no workflow or schedule runs. Their past runs stay."""
     doomed = await desk.templates.find(*names)
     await desk.templates.remove(doomed)
     say(f"Deleted {some_of([each.label for each in doomed], 20)}.")
@@ -192,7 +200,7 @@ async def export(desk: Desk, names: tuple[str, ...], output: Path | None) -> Non
     "mapped",
     multiple=True,
     metavar="THEIRS=OURS",
-    help="Use OURS where the file names the connection THEIRS. THEIRS= leaves it open.",
+    help="Use OURS where the file names the connection or workflow THEIRS. THEIRS= leaves it open.",
 )
 @click.option(
     "--on-clash", type=click.Choice([each.value for each in OnClash]), help="For names that are taken."
@@ -226,17 +234,31 @@ async def _mapping(desk: Desk, plan: ImportPlan, mapped: tuple[str, ...]) -> dic
     for theirs, equals, ours in (pair.partition("=") for pair in mapped):
         if not equals:
             raise InvalidInput(f"--map {theirs} does not say what to use.", "Write THEIRS=OURS, or THEIRS=.")
-        named = plan.connections_named(theirs)
-        if not named:
+        if named := plan.connections_named(theirs):
+            mapping |= dict.fromkeys(named, (await desk.connections.find(ours)).reference if ours else "")
+        elif named := {name for name in plan.unknown if name.casefold() == theirs.strip().casefold()}:
+            mapping |= dict.fromkeys(named, ours)
+        else:
             raise InvalidInput(f"The file names no connection {theirs!r}.")
-        mapping |= dict.fromkeys(named, (await desk.connections.find(ours)).reference if ours else "")
-    unmapped = [name for name in plan.unknown_connections if name not in mapping]
+    unmapped = {name: parameter for name, parameter in plan.unknown.items() if name not in mapping}
     if unmapped and not is_interactive():
+        lacking = [f"the {_noun(parameter)} {name}" for name, parameter in unmapped.items()]
         raise Conflict(
-            f"The file names connections that this profile lacks: {some_of(unmapped, 20)}.",
+            f"The file names what this profile lacks: {some_of(lacking, 20)}.",
             "Add --map THEIRS=OURS for each, or --map THEIRS= to leave it open.",
         )
-    known = {each.label: each.reference for each in await desk.connections.listed()}
-    for name in unmapped:
+    for name, parameter in unmapped.items():
+        known = await _candidates(desk, parameter)
         mapping[name] = known.get(ask(f"Use for {name}", [*known, _LEAVE_OPEN]), "")
     return mapping
+
+
+def _noun(parameter: Parameter) -> str:
+    return parameter.listed_in or f"{parameter.connects_to} connection"
+
+
+async def _candidates(desk: Desk, parameter: Parameter) -> dict[str, str]:
+    if parameter.kind is Kind.STORED:
+        return {each.name: each.name for each in await desk.jobs.stored(parameter.listed_in)}
+    listed = await desk.connections.listed()
+    return {each.label: each.reference for each in listed if each.kind == parameter.connects_to}

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from dsdesk.desk.jobs import DEFINITIONS, definition_of
 from dsdesk.model.connection import DEFAULT_PARTITION
-from dsdesk.model.definition import SECRET_NAME
+from dsdesk.model.definition import SECRET_NAME, Kind
 from dsdesk.model.errors import InvalidInput
 from dsdesk.model.run import Policy
 from dsdesk.model.template import Template
@@ -43,7 +43,7 @@ def written(templates: Sequence[Template]) -> bytes:
             partition=each.partition,
             application=each.application,
             description=each.description,
-            defaults={name: _without_secrets(value) for name, value in each.defaults.items()},
+            defaults=_without_secrets(each),
             policy=each.policy,
         )
         for each in templates
@@ -53,19 +53,31 @@ def written(templates: Sequence[Template]) -> bytes:
 
 
 def withheld(templates: Sequence[Template]) -> list[str]:
-    """The input parameters that `written` leaves open, because their names speak of a secret."""
+    """What `written` leaves open, because a name in it speaks of a secret."""
     pairs = (value for each in templates for value in each.defaults.values() if isinstance(value, dict))
-    return sorted({key for each in pairs for key, text in each.items() if text and _is_secret(key)})
+    keys = sorted({key for each in pairs for key, text in each.items() if text and _is_secret(key)})
+    return keys + [f"the address in {each.label}" for each in templates if _secret_addresses(each)]
 
 
 def _is_secret(key: str) -> bool:
     return bool(re.search(f"{SECRET_NAME}$", key, re.IGNORECASE))
 
 
-def _without_secrets(value: Any) -> Any:
-    if not isinstance(value, dict):
-        return value
-    return {key: "" if _is_secret(key) else text for key, text in value.items()}
+def _secret_addresses(template: Template) -> set[str]:
+    signed = rf"(?:{SECRET_NAME}|[?&]sig|signature)="
+    addresses = template.named(DEFINITIONS[template.kind], Kind.URL)
+    return {parameter.name for parameter, url in addresses if re.search(signed, url, re.IGNORECASE)}
+
+
+def _without_secrets(template: Template) -> dict[str, Any]:
+    left_out = _secret_addresses(template)
+    return {
+        name: {key: "" if _is_secret(key) else text for key, text in value.items()}
+        if isinstance(value, dict)
+        else value
+        for name, value in template.defaults.items()
+        if name not in left_out
+    }
 
 
 def read(path: Path, today: date) -> list[Template]:

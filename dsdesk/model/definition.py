@@ -1,7 +1,7 @@
 """A job kind, declared once. Forms, command-line options and the reference all come from it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from enum import Enum
 from pathlib import PurePath
 from typing import Any, Literal
@@ -50,7 +50,8 @@ class Parameter(Struct, frozen=True, kw_only=True):
     required: bool = True
     default: str = ""
     choices: dict[str, str] = {}
-    # The remote list that offers values, and the parameter that the list depends on.
+    # The remote list that offers values, and the parameter that the list depends on. Where a job has
+    # several connections, that may be the one to ask.
     listed_in: str = ""
     listed_by: str = ""
     uppercase: bool = False
@@ -58,6 +59,11 @@ class Parameter(Struct, frozen=True, kw_only=True):
     connects_to: str = ""
     # The least and the most that a number may be.
     limits: tuple[int, int] = (0, 10**9)
+
+    @property
+    def meaning(self) -> Hashable:
+        """Equal for two kinds' parameters if one value suits both."""
+        return self.name, self.kind, self.connects_to, self.listed_in, tuple(self.choices), self.default
 
     def clean(self, value: object) -> Any:
         """The value as it is stored, or an InvalidInput that names this parameter."""
@@ -228,3 +234,10 @@ class ProcessDefinition(Struct, frozen=True, kw_only=True):
     def clean(self, values: Mapping[str, object]) -> dict[str, Any]:
         self.check_known(values)
         return {parameter.name: parameter.clean(values.get(parameter.name)) for parameter in self.inputs}
+
+
+def by_category(definitions: Iterable[ProcessDefinition]) -> dict[str, list[ProcessDefinition]]:
+    grouped: dict[str, list[ProcessDefinition]] = {}
+    for definition in definitions:
+        grouped.setdefault(definition.category, []).append(definition)
+    return grouped

@@ -17,6 +17,8 @@ from dsdesk.model.wording import plain
 MAX_NAME_LENGTH = 80
 _MAX_APPLICATION_DEPTH = 10
 _MAX_DESCRIPTION_LENGTH = 5000
+# These say where and how a job runs. Any other value, if shared, could turn several jobs into the same one.
+OVERRIDDEN_WHEN_SHARED = (Kind.CONNECTION, Kind.CHOICE, Kind.NUMBER, Kind.DURATION)
 
 
 class Template(Struct, frozen=True, kw_only=True):
@@ -106,9 +108,14 @@ class Template(Struct, frozen=True, kw_only=True):
                 places.append((parameter, ""))
         return places
 
+    def named(self, definition: ProcessDefinition, kind: Kind) -> list[tuple[Parameter, str]]:
+        """Its defaults of one kind, such as the connections that it names."""
+        inputs = (each for each in definition.inputs if each.kind is kind)
+        return [(each, self.defaults[each.name]) for each in inputs if self.defaults.get(each.name)]
+
     def with_value(self, parameter: Parameter, key: str, text: str) -> "Template":
         """With one of its open places filled by exactly this text."""
-        text = _each_text(parameter, text, date_expression.literal)
+        text = _each_text(parameter, parameter.as_typed(text), date_expression.literal)
         default = self.defaults[parameter.name] | {key: text} if key else text
         return structs.replace(self, defaults=self.defaults | {parameter.name: default})
 
@@ -131,10 +138,16 @@ class Template(Struct, frozen=True, kw_only=True):
                         f"{parameter.label} needs a value for {', '.join(missing)}.", field=parameter.name
                     )
                 values[parameter.name] = own | pairs
-            # A shared space or name must not turn several jobs into the same one.
-            elif value and not (shared and parameter.kind is Kind.NAME and parameter.name in values):
+            elif value and (not shared or _takes_shared(parameter, is_set=parameter.name in values)):
                 values[parameter.name] = value
         return values
+
+
+def _takes_shared(parameter: Parameter, *, is_set: bool) -> bool:
+    if is_set:
+        return parameter.kind in OVERRIDDEN_WHEN_SHARED
+    # A job that does without an optional connection must not gain one that was meant for another.
+    return parameter.required or parameter.kind is not Kind.CONNECTION
 
 
 def clean_name(typed: str) -> str:

@@ -32,7 +32,9 @@ def on_disk(home):
     return b"".join(file.read_bytes() for file in home.rglob("*") if file.is_file())
 
 
-@pytest.mark.parametrize(("old", "new"), list(itertools.permutations(SecretHome, 2)))
+@pytest.mark.parametrize(
+    ("old", "new"), list(itertools.permutations(sorted({*SecretHome} - {SecretHome.NONE}), 2))
+)
 async def test_secrets_move_between_homes_and_leave_nothing_behind(
     idle_desk, connections, sim, keyring, home, old, new
 ):

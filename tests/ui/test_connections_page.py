@@ -75,7 +75,7 @@ async def test_edit_duplicate_and_delete(connection, operator, desk):
     operator.front.tabs.setCurrentIndex(1)
     await operator.fill("Socket timeout", "90")
     await operator.click("Save")
-    await operator.sees("30 s to connect, 90 s to answer")
+    await operator.sees("Socket timeout\n90 s")
     await operator.sees("Client credentials work.")
     assert (await desk.templates.listed())[0].defaults["connection"] == "EXTCONNECTION:GLOBAL.Finance"
 

@@ -1,24 +1,27 @@
 """The form that submits one job, and the confirmation that production asks for."""
 
-from collections.abc import Collection, Sequence
-from functools import partial
+from collections.abc import Collection, Hashable, Sequence
+from typing import Any
 
 from msgspec import structs
-from PySide6.QtWidgets import QButtonGroup, QWidget
+from PySide6.QtWidgets import QWidget
 
 from dsdesk.desk.jobs import DEFINITIONS
+from dsdesk.model.connection import Connection
 from dsdesk.model.errors import Failure
 from dsdesk.model.run import Run
 from dsdesk.model.submission import Submission
 from dsdesk.model.wording import counted, policy_text, some_of
 from dsdesk.ui.dialogs.form_dialog import FormDialog
-from dsdesk.ui.dialogs.prompts import confirm, note_box, whereabouts
+from dsdesk.ui.dialogs.prompts import confirm, note_box
 from dsdesk.ui.dialogs.template_editor import TemplateEditor
 from dsdesk.ui.forms.form import Form
+from dsdesk.ui.forms.kinds import kind_list
 from dsdesk.ui.forms.parameters import ParameterForm, inputs_of
 from dsdesk.ui.shell import Shell
 from dsdesk.ui.tab_order import follow_layout
-from dsdesk.ui.widgets import button, column, holder, label, row
+from dsdesk.ui.theme import MARGIN
+from dsdesk.ui.widgets import Elided, Part, ProductionMark, button, column, holder, label, row
 
 
 async def submit_confirmed(
@@ -27,9 +30,12 @@ async def submit_confirmed(
     drafts = await shell.desk.jobs.preview(submissions)
     if marked := [draft for draft in drafts if draft.production]:
         what = marked[0].name if len(marked) == 1 else counted(len(marked), "job")
-        places = {(draft.connection, draft.space): draft for draft in marked}
         consequence = f"This starts {some_of([draft.name for draft in marked], 8)} on a production system."
-        about = [whereabouts(draft) for draft in list(places.values())[:6]]
+        about = [
+            _place(connection, marked)
+            for connection in await shell.desk.connections.listed()
+            if connection.production and any(connection.id in draft.connection_ids for draft in marked)
+        ]
         if not await confirm(
             parent, f"Submit {what} to production?", consequence, "Submit to production", about=about
         ):
@@ -39,15 +45,25 @@ async def submit_confirmed(
     return made
 
 
+def _place(connection: Connection, drafts: Sequence[Run]) -> Part:
+    spaces = dict.fromkeys(
+        each.space for each in drafts if each.space and each.connection_id == connection.id
+    )
+    where = Elided(f"· {some_of(list(spaces), 6) or connection.url}", "muted")
+    return row(Elided(connection.label, "muted"), ProductionMark(shown=True), where, None, spacing=4)
+
+
 class SubmitDialog(FormDialog[list[Run]]):
     def __init__(self, shell: Shell, base: Submission | None = None, asked: Collection[str] = ()) -> None:
         """Without a `base`, the operator chooses the kind too."""
         title = (
             "Run again" if base and base.repeats else f"Submit {base.template}" if base else "Submit a job"
         )
-        super().__init__(shell.window, title, 640)
+        super().__init__(shell.window, title, 640 if base else 900)
         self._shell, self._asked = shell, asked
         self._base = base or Submission(next(iter(DEFINITIONS)), {})
+        # What was typed for any kind, so that a look at another loses nothing.
+        self._typed: dict[Hashable, Any] = {}
         self.form = self._form_for(self._base)
         self.note = note_box()
         last = Form()
@@ -55,10 +71,15 @@ class SubmitDialog(FormDialog[list[Run]]):
         self._body = column(self.form, last, None)
         submit = button("Submit", lambda: self.work(self._submit()), "primary")
         submit.setDefault(True)
-        about = f"{DEFINITIONS[self._base.kind].label}. {policy_text(self._base.policy)}"
+        self._about = label(role="muted", wrap=True)
+        self._describe(f"{DEFINITIONS[base.kind].label}. {policy_text(base.policy)}" if base else "")
+        sides = row(column(self._about, self.growing(holder(self._body)), spacing=10), spacing=MARGIN)
+        if not base:
+            kinds = self.growing(kind_list(self._base.kind, self._switch_to))
+            kinds.setFixedWidth(220)
+            sides.insertWidget(0, kinds)
         self.arrange(
-            label(about, "muted", wrap=True) if base else self._kind_chips(),
-            self.growing(holder(self._body)),
+            sides,
             left=(button("Save as template…", lambda: self.work(self._keep())),),
             right=(button("Cancel", self.reject), submit),
         )
@@ -72,21 +93,19 @@ class SubmitDialog(FormDialog[list[Run]]):
     def _form_for(self, base: Submission) -> ParameterForm:
         return ParameterForm(self._shell, self.scope, inputs_of(base.kind), base.values, asked=self._asked)
 
-    def _kind_chips(self) -> QWidget:
-        group, chips = QButtonGroup(self), row(spacing=4)
-        for key, definition in DEFINITIONS.items():
-            chip = button(definition.label, partial(self._switch_to, key), "chip")
-            chip.setCheckable(True)
-            chip.setChecked(key == self._base.kind)
-            group.addButton(chip)
-            chips.addWidget(chip)
-        chips.addStretch()
-        return holder(chips)
+    def _describe(self, text: str = "") -> None:
+        self._about.setText(text or DEFINITIONS[self._base.kind].description)
 
     def _switch_to(self, kind: str) -> None:
         if kind == self._base.kind:
             return
-        old, self._base = self.form, Submission(kind, self.form.values)
+        old, values = self.form, self.form.values
+        self._typed |= {each.meaning: values[each.name] for each in DEFINITIONS[self._base.kind].inputs}
+        self._base = Submission(
+            kind, {each.name: self._typed.get(each.meaning) for each in DEFINITIONS[kind].inputs}
+        )
+        self._describe()
+        self.banner.say(None)
         self.form = self._form_for(self._base)
         self._body.replaceWidget(old, self.form)
         old.discard()
@@ -99,10 +118,7 @@ class SubmitDialog(FormDialog[list[Run]]):
             self.finish(made)
 
     async def _keep(self) -> None:
-        values = {
-            name: dict(value) if isinstance(value, list) else value
-            for name, value in self.form.values.items()
-        }
+        values = self.form.own_values
         draft = self._shell.desk.templates.draft_from(structs.replace(self._base, values=values))
         if saved := await TemplateEditor(self._shell, draft, self).ask():
             self.banner.say(Failure(f"Saved as the template {saved.label}."), "info")

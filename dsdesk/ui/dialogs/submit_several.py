@@ -6,18 +6,19 @@ from typing import Any
 from msgspec import structs
 
 from dsdesk.desk.jobs import DEFINITIONS, MAX_BATCH
-from dsdesk.model.connection import Connection
-from dsdesk.model.definition import Kind, Parameter
+from dsdesk.desk.templates import for_kind
 from dsdesk.model.errors import InvalidInput
 from dsdesk.model.run import Run
 from dsdesk.model.template import Template
-from dsdesk.model.wording import counted
+from dsdesk.model.wording import counted, one_line
 from dsdesk.ui.cells import Cell, Column
 from dsdesk.ui.dialogs.form_dialog import FormDialog
 from dsdesk.ui.dialogs.prompts import note_box
 from dsdesk.ui.dialogs.submit import submit_confirmed
 from dsdesk.ui.forms.form import number
-from dsdesk.ui.forms.parameters import ParameterForm
+from dsdesk.ui.forms.parameters import ParameterForm, Purpose
+from dsdesk.ui.forms.pickers import connections_cell
+from dsdesk.ui.forms.shared import SharedInputs
 from dsdesk.ui.shell import Shell
 from dsdesk.ui.table import Table
 from dsdesk.ui.theme import ROW_HEIGHT
@@ -36,13 +37,10 @@ class SubmitSeveralDialog(FormDialog[list[Run]]):
     def __init__(self, shell: Shell, templates: Sequence[Template]) -> None:
         super().__init__(shell.window, f"Submit {counted(len(templates), 'template')}", 820)
         self._shell, self._templates = shell, templates
-        inputs, asked = _shared_inputs(templates)
-        blanks = {
-            parameter.name: dict.fromkeys(asked, "")
-            for _kind, parameter in inputs
-            if parameter.kind is Kind.PAIRS
-        }
-        self.form = ParameterForm(shell, self.scope, inputs, blanks, asked=asked)
+        self._shared = SharedInputs(templates)
+        self.form = ParameterForm(
+            shell, self.scope, self._shared.inputs, self._shared.blanks, Purpose.SHARED, self._shared.asked
+        )
         self.cap = number(min(_USUAL_CAP, len(templates)), range(MAX_BATCH + 1), " at a time", "All at once")
         self.note = note_box()
         self.form.add(
@@ -69,14 +67,13 @@ class SubmitSeveralDialog(FormDialog[list[Run]]):
             for name, value in template.defaults.items()
         }
         previewed = structs.replace(template, defaults=lenient)
+        given = for_kind(self._shared.given(self.form.values), template.kind)
         try:
-            values: dict[str, Any] = previewed.completed(definition, today, self.form.values, shared=True)
+            values: dict[str, Any] = previewed.completed(definition, today, given, shared=True)
         except InvalidInput:
             values = previewed.values(definition, today)
-        connection = next(
-            (each for each in self._shell.connections if each.reference == values.get("connection")),
-            Connection(name="?"),
-        )
+        used, is_production = connections_cell(definition, values, self._shell.connections, "?")
+        naming = [each.name for each in definition.inputs if each.name in ("space", definition.named_by)]
         pairs = (
             f"{key}={text or '?'}"
             for value in values.values()
@@ -85,39 +82,16 @@ class SubmitSeveralDialog(FormDialog[list[Run]]):
         )
         return [
             Cell(template.label),
-            Cell(connection.label, production=connection.production),
-            Cell(f"{values.get('space', '?')} / {values.get(definition.named_by, '?')}", "muted"),
+            Cell(used, production=is_production),
+            Cell(" / ".join(one_line(values.get(name, "?")) for name in naming) or definition.label, "muted"),
             Cell(", ".join(pairs), "muted"),
         ]
 
     async def _submit(self) -> None:
         if self.is_valid():
-            submissions = self._shell.desk.templates.submissions(self._templates, self.form.values)
+            given = self._shared.given(self.form.values)
+            submissions = self._shell.desk.templates.submissions(self._templates, given)
             if made := await submit_confirmed(
                 self._shell, self, submissions, cap=self.cap.value(), note=self.note.text()
             ):
                 self.finish(made)
-
-
-def _shared_inputs(templates: Sequence[Template]) -> tuple[list[tuple[str, Parameter]], list[str]]:
-    """Whatever one of them leaves open, and besides that the connection and the pairs."""
-    inputs: dict[str, tuple[str, Parameter]] = {}
-    asked: dict[str, None] = {}
-    for template in templates:
-        for parameter in DEFINITIONS[template.kind].inputs:
-            default, shown = template.defaults.get(parameter.name), None
-            if isinstance(default, dict):
-                asked |= dict.fromkeys(key for key, text in default.items() if not text)
-                shown = structs.replace(
-                    parameter, help="Each goes to the templates that have a parameter of that name."
-                )
-            elif parameter.kind is Kind.CONNECTION:
-                required = not default or (parameter.name in inputs and inputs[parameter.name][1].required)
-                shown = structs.replace(
-                    parameter, required=required, help="A connection chosen here is used for all of them."
-                )
-            elif not default and parameter.required and not parameter.default:
-                shown = structs.replace(parameter, help="For the templates that leave it open.")
-            if shown:
-                inputs[parameter.name] = (template.kind, shown)
-    return list(inputs.values()), list(asked)

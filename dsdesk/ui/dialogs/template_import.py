@@ -2,8 +2,10 @@
 
 from collections import Counter
 
-from dsdesk.desk.templates import ImportPlan, OnClash
+from dsdesk.desk.template_import import ImportPlan
+from dsdesk.desk.templates import OnClash
 from dsdesk.model.connection import REFERENCE_PREFIX
+from dsdesk.model.definition import Kind
 from dsdesk.model.wording import counted, some_of
 from dsdesk.ui.dialogs.form_dialog import FormDialog
 from dsdesk.ui.forms.form import Form, choices
@@ -16,6 +18,7 @@ _ON_CLASH = {
     OnClash.REPLACE.value: "Replace mine",
     OnClash.RENAME.value: "Keep both",
 }
+_OPEN = "Ask at submission"
 _MOST_ASKED_ONE_BY_ONE = 8
 _MOST_CONNECTIONS = 100
 
@@ -25,9 +28,15 @@ class ImportDialog(FormDialog[Counter[str]]):
         super().__init__(shell.window, f"Import {counted(len(plan.templates), 'template')}", 620)
         self._shell, self._plan = shell, plan
         self.pickers = {
-            name: ConnectionPicker(shell.connections, blank="Ask at submission")
+            name: ConnectionPicker(shell.connections, plan.unknown[name].connects_to, blank=_OPEN)
             for name in plan.unknown_connections[:_MOST_CONNECTIONS]
         }
+        stored = [name for name, parameter in plan.unknown.items() if parameter.kind is Kind.STORED]
+        self.stand_ins = {name: choices({"": _OPEN}) for name in stored[:_MOST_CONNECTIONS]}
+        lacking = Form(label_width=200)
+        for name, box in self.stand_ins.items():
+            lacking.add(name, f"The {plan.unknown[name].listed_in} {name[:40]}", box)
+        self.scope.start(self._offer_stand_ins())
         one_by_one = len(plan.clashes) <= _MOST_ASKED_ONE_BY_ONE
         groups = [(name,) for name in plan.clashes] if one_by_one else [tuple(plan.clashes)]
         self.decisions = {names: choices(_ON_CLASH) for names in groups}
@@ -40,6 +49,7 @@ class ImportDialog(FormDialog[Counter[str]]):
         body = column(label(some_of([each.label for each in plan.templates], 12), "muted", wrap=True))
         for form, heading in (
             (mapping, "Connections that this profile lacks"),
+            (lacking, "Also lacking: cancel to import these first, or choose others"),
             (clashes, "Names that are taken"),
         ):
             if form.fields:
@@ -49,9 +59,14 @@ class ImportDialog(FormDialog[Counter[str]]):
         accept = button("Import", lambda: self.work(self._import()), "primary")
         self.arrange(self.growing(holder(body)), right=(button("Cancel", self.reject), accept))
 
+    async def _offer_stand_ins(self) -> None:
+        for name, box in self.stand_ins.items():
+            for each in await self._shell.desk.jobs.stored(self._plan.unknown[name].listed_in):
+                box.addItem(each.name, each.name)
+
     async def _import(self) -> None:
-        mapping = dict.fromkeys(self._plan.unknown_connections, "")
-        mapping |= {name: picker.currentData() for name, picker in self.pickers.items()}
+        mapping = dict.fromkeys(self._plan.unknown, "")
+        mapping |= {name: picker.currentData() for name, picker in (self.pickers | self.stand_ins).items()}
         decided = {
             name: OnClash(box.currentData()) for names, box in self.decisions.items() for name in names
         }

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QCompleter,
     QGridLayout,
     QLineEdit,
+    QPlainTextEdit,
     QScrollArea,
     QSpinBox,
     QStackedWidget,
@@ -79,17 +80,23 @@ class Field:
         self.note.setText(text)
         self.note.setHidden(not text)
         restyle(self.note, "role", "error" if self.error else "muted")
-        restyle(self.editor, "invalid", bool(self.error) and isinstance(self.editor, QLineEdit | QComboBox))
+        restyle(
+            self.editor,
+            "invalid",
+            bool(self.error) and isinstance(self.editor, QLineEdit | QComboBox | QPlainTextEdit),
+        )
 
 
 class Form(QWidget):
-    def __init__(self, label_width: int = 150) -> None:
+    def __init__(self, label_width: int = 150, *, stacked: bool = False) -> None:
+        """If `stacked`, each label stands above its editor."""
         super().__init__()
+        self._stacked = stacked
         self.fields: dict[str, Field] = {}
         self._grid = QGridLayout()
-        self._grid.setVerticalSpacing(GAP)
-        self._grid.setColumnMinimumWidth(0, label_width)
-        self._grid.setColumnStretch(1, 1)
+        self._grid.setVerticalSpacing(3 if stacked else GAP)
+        self._grid.setColumnMinimumWidth(0, 0 if stacked else label_width)
+        self._grid.setColumnStretch(0 if stacked else 1, 1)
         self.setLayout(column(self._grid, None, spacing=0))
 
     def add(
@@ -104,7 +111,13 @@ class Form(QWidget):
         field = self.fields[name] = Field(title, editor, help_text, check, *beside)
         place = self._grid.rowCount()
         self._grid.addWidget(field.title, place, 0, Qt.AlignmentFlag.AlignTop)
-        self._grid.addWidget(field.body, place, 1)
+        if self._stacked:
+            field.title.setMinimumHeight(0)
+            field.title.setWordWrap(True)
+            field.body.setContentsMargins(0, 0, 0, GAP)
+            self._grid.addWidget(field.body, place + 1, 0)
+        else:
+            self._grid.addWidget(field.body, place, 1)
         if isinstance(editor, QComboBox | QAbstractSpinBox):
             editor.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             editor.installEventFilter(self)

@@ -9,11 +9,12 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from dsdesk.ui.forms.form import line
 from dsdesk.ui.tab_order import follow_layout
 from dsdesk.ui.theme import tool_button
-from dsdesk.ui.widgets import Aside, button, column, holder, row
+from dsdesk.ui.widgets import Aside, button, clear, column, holder, row
 
 
 class PairsEditor(QWidget):
     edited = Signal()
+    replaced = Signal()
 
     def __init__(self, pairs: Mapping[str, str], blank_means: str, preview: Callable[[str], str]) -> None:
         super().__init__()
@@ -30,6 +31,16 @@ class PairsEditor(QWidget):
     def pairs(self) -> list[tuple[str, str]]:
         typed = ((name.text().strip(), value.text().strip()) for name, value in self.rows)
         return [pair for pair in typed if any(pair)]
+
+    def replace(self, pairs: Mapping[str, str]) -> None:
+        had_focus = self.isAncestorOf(self.window().focusWidget() or self.window())
+        self.rows = []
+        clear(self._lines)
+        for name, value in pairs.items():
+            self._add(name, value)
+        if had_focus:
+            self.setFocus()
+        self.replaced.emit()
 
     def _add(self, name: str, value: str) -> tuple[QLineEdit, QLineEdit]:
         boxes = line(name, "Name"), line(value, self._blank_means or "Value")

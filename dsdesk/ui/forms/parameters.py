@@ -1,21 +1,24 @@
 """The form that is generated from a job definition's inputs."""
 
 import contextlib
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from enum import Enum, auto
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit
 
 from dsdesk.desk.jobs import DEFINITIONS
+from dsdesk.diagram.workflow.kinds import PARAMETERS, WORKFLOW
 from dsdesk.model import date_expression
-from dsdesk.model.connection import Connection, Listed
+from dsdesk.model.connection import Connection
 from dsdesk.model.definition import Kind, Parameter
 from dsdesk.model.errors import InvalidInput
 from dsdesk.model.template import clean_default
-from dsdesk.ui.forms.form import Form, choices, line
+from dsdesk.ui.forms.declared import DeclaredPairs
+from dsdesk.ui.forms.editors import Editor, choice_editor, connection_editor, text_editor
+from dsdesk.ui.forms.form import Form
 from dsdesk.ui.forms.pairs import PairsEditor
 from dsdesk.ui.forms.pickers import ConnectionPicker, NamePicker
 from dsdesk.ui.scope import Scope
@@ -25,8 +28,12 @@ from dsdesk.ui.widgets import Aside
 
 class Purpose(Enum):
     SUBMIT = auto()
+    # For several templates at once, each of which keeps its own where nothing is given.
+    SHARED = auto()
     # Any value may be left open, or hold dates.
     TEMPLATE = auto()
+    # For a diagram's node, in a side panel. Its dialect judges what is blank or holds ${…}.
+    TASK = auto()
 
 
 class ParameterForm(Form):
@@ -42,33 +49,39 @@ class ParameterForm(Form):
         asked: Collection[str] = (),
     ) -> None:
         """`inputs` pairs each parameter with its job kind. `asked` names the pairs that need a value."""
-        super().__init__()
-        self._shell, self._scope, self._inputs, self._purpose, self._asked = (
-            shell,
-            scope,
-            inputs,
-            purpose,
-            asked,
-        )
-        self._readers: dict[str, Callable[[], Any]] = {}
-        for _kind, parameter in inputs:
+        super().__init__(stacked=purpose is Purpose.TASK)
+        self._shell, self._scope, self._inputs = shell, scope, inputs
+        self._purpose, self._asked = purpose, asked
+        self._parameters = {parameter.name: parameter for _kind, parameter in inputs}
+        self._editors: dict[str, Editor] = {}
+        for parameter in self._parameters.values():
             self._add(parameter, values.get(parameter.name))
+        self._declared = self._follow_the_workflow()
         self._offer()
 
     @property
     def values(self) -> dict[str, Any]:
-        return {name: read() for name, read in self._readers.items()}
+        """Each is text, or for pairs a dict of text."""
+        read = {name: editor.read() for name, editor in self._editors.items()}
+        return {name: dict(value) if isinstance(value, list) else value for name, value in read.items()}
+
+    @property
+    def own_values(self) -> dict[str, Any]:
+        """Without a workflow's defaults, whose dates must not be fixed at today's."""
+        return self.values | ({PARAMETERS.name: self._declared.changed} if self._declared else {})
 
     def discard(self) -> None:
-        for field in self.fields.values():
-            if isinstance(field.editor, NamePicker):
-                field.editor.stop_loading()
+        for editor in self._editors.values():
+            if isinstance(editor.widget, NamePicker):
+                editor.widget.stop_loading()
+        if self._declared:
+            self._declared.stop()
         self.setEnabled(False)
         self.hide()
         self.deleteLater()
 
     def focus_first_gap(self) -> bool:
-        for _kind, parameter in self._inputs:
+        for parameter in self._parameters.values():
             try:
                 self._check(parameter)
             except InvalidInput:
@@ -77,51 +90,64 @@ class ParameterForm(Form):
         return False
 
     def _add(self, parameter: Parameter, value: Any) -> None:
-        blank = "Ask at submission" if self._purpose is Purpose.TEMPLATE else ""
-        editor: QWidget
-        read: Callable[[], Any]
-        beside: list[QWidget] = []
-        if parameter.kind is Kind.CONNECTION:
-            editor = ConnectionPicker(
-                self._shell.connections, value or "", blank if parameter.required else "Each one's own"
-            )
-            beside.append(editor.mark)
-            read, changed = editor.currentData, editor.currentIndexChanged
-        elif parameter.kind is Kind.CHOICE:
-            editor = choices(parameter.choices, value or parameter.default)
-            read, changed = editor.currentData, editor.currentIndexChanged
-        elif parameter.kind is Kind.PAIRS:
-            editor = PairsEditor(value or {}, blank, self._preview)
-            read, changed = partial(getattr, editor, "pairs"), editor.edited
-        else:
-            editor = (
-                NamePicker(self._scope, value or "", blank)
-                if parameter.listed_in
-                else line(value or "", blank)
-            )
-            read = editor.currentText if isinstance(editor, QComboBox) else editor.text
-            changed = editor.textChanged if isinstance(editor, QLineEdit) else editor.editTextChanged
-            if blank:
-                shown = Aside(self._preview(value or ""))
-                changed.connect(lambda text: shown.setText(self._preview(text)))
-                beside.append(shown)
-        if isinstance(editor, NamePicker):
-            editor.left.connect(self._offer)
-        self._readers[parameter.name] = read
-        field = self.add(
-            parameter.name, parameter.label, editor, parameter.help, partial(self._check, parameter), *beside
-        )
+        editor = self._editors[parameter.name] = self._editor_for(parameter, value)
+        beside = editor.beside
+        if self._purpose is Purpose.TEMPLATE and isinstance(editor.widget, QLineEdit | NamePicker):
+            shown = Aside(self._preview(editor.read()))
+            editor.changed.connect(lambda text: shown.setText(self._preview(text)))
+            beside = (shown, *beside)
+        check = partial(self._check, parameter)
+        field = self.add(parameter.name, parameter.label, editor.widget, parameter.help, check, *beside)
+        if isinstance(editor.widget, NamePicker):
+            editor.widget.left.connect(self._offer)
+        elif isinstance(editor.widget, ConnectionPicker):
+            field.hint(editor.widget.lack)
         for slot in (field.validate, lambda *_: self._offer(), lambda *_: self.edited.emit()):
-            changed.connect(slot)
+            editor.changed.connect(slot)
 
-    def _check(self, parameter: Parameter) -> Any:
-        value = self._readers[parameter.name]()
+    def _editor_for(self, parameter: Parameter, value: Any) -> Editor:
+        is_open, is_free = self._purpose is Purpose.TEMPLATE, self._purpose is Purpose.TASK
+        blank = (
+            "Ask at submission" if is_open and (parameter.required or parameter.kind is Kind.PAIRS) else ""
+        )
+        if parameter.kind is Kind.PAIRS:
+            pairs = PairsEditor(dict(value or {}), blank, self._preview)
+            return Editor(pairs, lambda: pairs.pairs, pairs.edited)
+        text = "\n".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
+        none = blank or ("Not set" if is_free else "" if parameter.required else "None")
+        if self._purpose is Purpose.SHARED and not parameter.required:
+            none = "Each one's own"
+        if parameter.kind is Kind.CONNECTION:
+            return connection_editor(self._shell.connections, parameter, text, none, is_free=is_free)
+        if parameter.kind is Kind.CHOICE:
+            return choice_editor(parameter, text, none, is_free=is_free)
+        return text_editor(self._scope, parameter, text, blank)
+
+    def _follow_the_workflow(self) -> DeclaredPairs | None:
+        picker, pairs = (self._editors.get(name) for name in (WORKFLOW, PARAMETERS.name))
+        if not (picker and pairs and isinstance(pairs.widget, PairsEditor)):
+            return None
+        with_defaults = self._purpose is Purpose.SUBMIT
+        declared = DeclaredPairs(self._shell.desk, self._scope, pairs.widget, with_defaults=with_defaults)
+        picker.changed.connect(declared.follow)
+        declared.begin(picker.read())
+        if not with_defaults:
+            pairs.widget.replaced.connect(self.edited)
+        pairs.widget.replaced.connect(lambda: self.fields[PARAMETERS.name].refuse(""))
+        return declared
+
+    def _check(self, parameter: Parameter) -> None:
+        value = self._editors[parameter.name].read()
         if self._purpose is Purpose.TEMPLATE:
-            return clean_default(parameter, value, self._shell.desk.settings.today)
-        cleaned = parameter.clean(value)
-        if isinstance(cleaned, dict) and (blank := [key for key in self._asked if cleaned.get(key) == ""]):
-            raise InvalidInput(f"The template asks for {', '.join(blank)}.")
-        return cleaned
+            clean_default(parameter, value, self._shell.desk.settings.today)
+        elif self._purpose is Purpose.TASK:
+            if isinstance(value, list) or (value.strip() and "${" not in value):
+                parameter.clean(value)
+        elif isinstance(cleaned := parameter.clean(value), dict):
+            if self._declared and (blank := [key for key in self._declared.required if not cleaned.get(key)]):
+                raise InvalidInput(f"The workflow needs a value for {', '.join(blank)}.")
+            if blank := [key for key in self._asked if cleaned.get(key) == ""]:
+                raise InvalidInput(f"The template asks for {', '.join(blank)}.")
 
     def _preview(self, text: str) -> str:
         if self._purpose is Purpose.TEMPLATE:
@@ -131,24 +157,41 @@ class ParameterForm(Form):
         return ""
 
     def _offer(self) -> None:
-        editors = [field.editor for field in self.fields.values()]
-        connection = next((each.connection for each in editors if isinstance(each, ConnectionPicker)), None)
-        parameters = {parameter.name: parameter for _kind, parameter in self._inputs}
+        jobs = self._shell.desk.jobs
         for kind, parameter in self._inputs:
-            field, within = self.fields[parameter.name], ""
-            if not isinstance(field.editor, NamePicker):
+            field = self.fields[parameter.name]
+            if not isinstance(picker := field.editor, NamePicker):
                 continue
-            with contextlib.suppress(InvalidInput, KeyError):
-                above = self.fields[parameter.listed_by].editor
-                if not (isinstance(above, NamePicker) and above.is_being_searched):
-                    within = parameters[parameter.listed_by].clean(self._readers[parameter.listed_by]())
-            source = (connection, within) if connection and (within or not parameter.listed_by) else None
-            field.editor.offer(field, source, partial(self._list, kind, parameter, connection, within))
+            if parameter.kind is Kind.STORED:
+                none = f"There is no {parameter.listed_in} yet."
+                picker.offer(field, parameter.listed_in, partial(jobs.stored, parameter.listed_in), none)
+            elif (connection := self._connection_for(parameter)) and (
+                within := self._within(parameter)
+            ) is not None:
+                load = partial(jobs.offered, kind, parameter, connection, within)
+                picker.offer(field, (connection, within), load, "None is listed here. You can type the name.")
+            else:
+                picker.offer_nothing()
 
-    async def _list(
-        self, kind: str, parameter: Parameter, connection: Connection | None, within: str
-    ) -> list[Listed]:
-        return await self._shell.desk.jobs.offered(kind, parameter, connection, within) if connection else []
+    def _connection_for(self, parameter: Parameter) -> Connection | None:
+        """The one that `listed_by` leads to, or else the job's own."""
+        while parameter.listed_by in self._parameters:
+            parameter = self._parameters[parameter.listed_by]
+        editors = (self._editors.get(name) for name in (parameter.name, "connection", *self._editors))
+        pickers = (each.widget for each in editors if each and isinstance(each.widget, ConnectionPicker))
+        return next((picker.connection for picker in pickers), None)
+
+    def _within(self, parameter: Parameter) -> str | None:
+        """The value that its list depends on, or None while that is unknown."""
+        above = self._parameters.get(parameter.listed_by)
+        if not parameter.listed_by or (above and above.kind is Kind.CONNECTION):
+            return ""
+        if above:
+            editor = self._editors[above.name]
+            if not (isinstance(editor.widget, NamePicker) and editor.widget.is_being_searched):
+                with contextlib.suppress(InvalidInput):
+                    return str(above.clean(editor.read()))
+        return None
 
 
 def inputs_of(kind: str) -> list[tuple[str, Parameter]]:

@@ -1,28 +1,52 @@
-"""Pickers for a connection, and for a name that SAP lists."""
+"""Pickers for a connection, and for a name from a list."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QStringListModel, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QListView
 
 from dsdesk.model.connection import Connection, Listed
+from dsdesk.model.connection_kinds import KINDS
+from dsdesk.model.definition import Kind, ProcessDefinition
 from dsdesk.model.errors import DeskError
 from dsdesk.model.wording import one_line
 from dsdesk.ui.forms.form import Field, searchable
 from dsdesk.ui.scope import Scope
 from dsdesk.ui.widgets import ProductionMark
 
+Load = Callable[[], Awaitable[list[Listed]]]
+
 # Long enough not to ask SAP about every half-typed space.
 _TYPING_PAUSE_SECONDS = 0.3
 
 
+def connections_cell(
+    definition: ProcessDefinition, values: Mapping[str, Any], connections: Sequence[Connection], gap: str
+) -> tuple[str, bool]:
+    """The connections that these values name, with `gap` for one left open, and whether any is production."""
+    known = {connection.reference: connection for connection in connections}
+    used = [
+        known.get(values.get(each.name, ""))
+        for each in definition.inputs
+        if each.kind is Kind.CONNECTION and (each.required or values.get(each.name))
+    ]
+    labels = dict.fromkeys(each.label if each else gap for each in used)
+    return ", ".join(labels), any(each and each.production for each in used)
+
+
 class ConnectionPicker(QComboBox):
-    def __init__(self, connections: Sequence[Connection], current: str = "", blank: str = "") -> None:
+    def __init__(
+        self, connections: Sequence[Connection], kind: str, current: str = "", blank: str = ""
+    ) -> None:
         """With `blank`, choosing none is offered under that text."""
         super().__init__()
         self.mark = ProductionMark()
+        connections = [each for each in connections if each.kind == kind]
+        missing = f"There is no connection to {KINDS[kind].leads_to} yet. Add one on the Connections page."
+        self.lack = "" if connections else missing
         self._connections = {connection.reference: connection for connection in connections}
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setPlaceholderText("Choose a connection")
@@ -32,11 +56,11 @@ class ConnectionPicker(QComboBox):
             self.addItem(each.label + ("  (production)" if each.production else ""), each.reference)
         # Where there is a choice it is the operator's, so that nothing goes to the wrong tenant by default.
         self.setCurrentIndex(self.findData(current) if current or blank or len(connections) != 1 else 0)
-        self.currentIndexChanged.connect(self._update_mark)
+        self.currentTextChanged.connect(self._update_mark)
 
     @property
     def connection(self) -> Connection | None:
-        return self._connections.get(self.currentData())
+        return self._connections.get(self.itemData(self.findText(self.currentText())))
 
     def showEvent(self, event: QShowEvent) -> None:
         self._update_mark()
@@ -70,15 +94,18 @@ class NamePicker(QComboBox):
             box.setPlaceholderText(placeholder)
         self.editTextChanged.connect(self._update_hint)
 
-    def offer(self, field: Field, source: object, load: Callable[[], Awaitable[list[Listed]]]) -> None:
-        """List what `load` gives. `source` is what the list depends on, or None while that is unknown."""
-        if source == self._source:
-            return
-        self._source, self._field = source, field
-        self.stop_loading()
-        self._fill([], "")
-        if source is not None:
-            self._loading = self._scope.start(self._load(load))
+    def offer(self, field: Field, source: object, load: Load, when_empty: str) -> None:
+        """List what `load` gives. `source` is what the list depends on."""
+        if source != self._source:
+            self.offer_nothing()
+            self._source, self._field = source, field
+            self._loading = self._scope.start(self._load(load, when_empty))
+
+    def offer_nothing(self) -> None:
+        if self._source is not None:
+            self._source = None
+            self.stop_loading()
+            self._fill([], "")
 
     @property
     def is_being_searched(self) -> bool:
@@ -96,7 +123,7 @@ class NamePicker(QComboBox):
         if self._loading:
             self._loading.cancel()
 
-    async def _load(self, load: Callable[[], Awaitable[list[Listed]]]) -> None:
+    async def _load(self, load: Load, when_empty: str) -> None:
         await asyncio.sleep(_TYPING_PAUSE_SECONDS if self.isVisible() else 0)
         self._fill([], "Loading the list… You can type the name meanwhile.")
         try:
@@ -104,7 +131,7 @@ class NamePicker(QComboBox):
         except DeskError as error:
             self._fill([], f"Type the name; there is no list. {one_line(error.failure.cause, 140)}")
         else:
-            self._fill(listed, "" if listed else "SAP lists none here. You can type the name.")
+            self._fill(listed, "" if listed else when_empty)
 
     def _fill(self, listed: list[Listed], about: str) -> None:
         self._remarks, self._about = {entry.name: entry.remark for entry in listed}, about

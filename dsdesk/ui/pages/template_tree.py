@@ -17,6 +17,7 @@ from dsdesk.model.connection import Connection
 from dsdesk.model.template import Template
 from dsdesk.ui import marks
 from dsdesk.ui.cells import Index
+from dsdesk.ui.forms.pickers import connections_cell
 from dsdesk.ui.theme import icon, scaled_font
 
 # A row is known by the folders above it, and a template's row by its ID as well.
@@ -48,7 +49,7 @@ class TemplateTree(QTreeWidget):
         self.setItemDelegateForColumn(_CONNECTION, _Marked(self))
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.setColumnWidth(1, 130)
+        self.setColumnWidth(1, 150)
         self.setColumnWidth(_CONNECTION, 170)
 
     @property
@@ -83,7 +84,6 @@ class TemplateTree(QTreeWidget):
         selected = {place for place, each in self._rows.items() if each.isSelected()}
         closed = {place for place, each in self._rows.items() if each.childCount() and not each.isExpanded()}
         scrolled_to = self.verticalScrollBar().value()
-        named = {connection.reference: connection for connection in connections}
         self._templates = {template.id: template for template in templates}
         in_order = sorted(
             templates,
@@ -97,16 +97,13 @@ class TemplateTree(QTreeWidget):
                 (each.folders, each) for each in in_order
             ]
             for folders, template in placed:
-                connection = named.get(template.defaults.get("connection", ""))
-                texts = [
-                    template.label,
-                    DEFINITIONS[template.kind].label,
-                    connection.label if connection else "Asked",
-                ]
+                definition = DEFINITIONS[template.kind]
+                used, is_production = connections_cell(definition, template.defaults, connections, "Asked")
+                texts = [template.label, definition.label, used]
                 made = self._rows[(*folders, template.id)] = QTreeWidgetItem(
                     self._folder(tuple(folders)), texts
                 )
-                made.setData(_CONNECTION, _IS_PRODUCTION, bool(connection and connection.production))
+                made.setData(_CONNECTION, _IS_PRODUCTION, is_production)
                 if template.favourite:
                     made.setIcon(0, star)
             self.expandAll()

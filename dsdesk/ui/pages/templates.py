@@ -1,7 +1,6 @@
 """The Templates page."""
 
 from collections.abc import Callable
-from functools import partial
 
 from msgspec import structs
 from PySide6.QtCore import QPoint, Qt
@@ -9,7 +8,8 @@ from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget
 
 from dsdesk.desk import facts
 from dsdesk.desk.jobs import DEFINITIONS
-from dsdesk.desk.templates import export_warning, import_summary
+from dsdesk.desk.template_import import import_summary
+from dsdesk.desk.templates import export_warning
 from dsdesk.model.submission import Submission
 from dsdesk.model.template import Template
 from dsdesk.model.wording import counted, some_of
@@ -19,6 +19,7 @@ from dsdesk.ui.dialogs.submit import SubmitDialog
 from dsdesk.ui.dialogs.submit_several import SubmitSeveralDialog
 from dsdesk.ui.dialogs.template_editor import TemplateEditor
 from dsdesk.ui.dialogs.template_import import ImportDialog
+from dsdesk.ui.forms.kinds import kind_menu
 from dsdesk.ui.pages.page import Page
 from dsdesk.ui.pages.template_tree import TemplateTree
 from dsdesk.ui.panels import EmptyState, FactList
@@ -51,10 +52,9 @@ class TemplatesPage(Page):
         self._title, self._description = Elided(role="heading"), label(role="muted", wrap=True)
         self._submit = button("Submit…", lambda: self._do(self._submit_chosen), "primary", "mdi6.play")
         self._edit = button("Edit…", lambda: self._do(self._edit_first), glyph="mdi6.pencil-outline")
-        self._more, kinds = QMenu(self), QMenu(self)
+        self._more = QMenu(self)
         self._more.aboutToShow.connect(self._fill_more)
-        for key, definition in DEFINITIONS.items():
-            kinds.addAction(f"{definition.label}…", partial(self.new, key))
+        new = menu_button("New from template", kind_menu(self, self.new), "primary")
         self._buttons = holder(row(self._submit, self._edit, menu_button("More", self._more), None))
         pane = column(
             self._title,
@@ -78,15 +78,12 @@ class TemplatesPage(Page):
                 "No templates yet",
                 "A template keeps a job's values, so that it can be submitted again, alone or with others. "
                 "Any run can be saved as one.",
-                [
-                    (f"New {each.label.lower()} template", partial(self.new, key))
-                    for key, each in DEFINITIONS.items()
-                ],
+                [("New template…", new.click)],
             )
         )
         self._export_all = button("Export all…", lambda: shell.do(self._export(self._templates)))
         tools = (self.search, button("Import…", lambda: shell.do(self._import())), self._export_all)
-        header = page_header("Templates", None, *tools, menu_button("New from template", kinds, "primary"))
+        header = page_header("Templates", None, *tools, new)
         header.setStretchFactor(self.search, 4)
         self.setLayout(column(header, rule(), self._body, spacing=0))
         self.setFocusProxy(self.tree)
@@ -200,6 +197,7 @@ class TemplatesPage(Page):
             await self.shell.desk.templates.save(structs.replace(template, favourite=favourite))
 
     async def _delete(self, chosen: list[Template]) -> None:
+        await self.shell.desk.templates.check_unused(chosen)
         names = some_of([template.label for template in chosen], 12)
         title = f"Delete {names if len(chosen) == 1 else counted(len(chosen), 'template')}?"
         if await confirm(self, title, f"This deletes {names} for good. Past runs stay.", "Delete"):
