@@ -3,7 +3,6 @@
 import contextlib
 import logging
 from collections.abc import AsyncIterator, Collection
-from contextlib import AbstractAsyncContextManager
 from logging.handlers import RotatingFileHandler
 
 from dsdesk.desk.channels import Channels
@@ -17,6 +16,7 @@ from dsdesk.desk.overview import Overview
 from dsdesk.desk.parts import Parts
 from dsdesk.desk.preferences import Preferences
 from dsdesk.desk.runs import Runs
+from dsdesk.desk.schedules import Schedules
 from dsdesk.desk.templates import Templates
 from dsdesk.desk.timings import Timings
 from dsdesk.desk.watches import Watches
@@ -44,6 +44,7 @@ class Desk:
         self.messages = Messages(parts)
         self.templates = Templates(parts, self.settings)
         self.workflows = Workflows(parts, self.settings)
+        self.schedules = Schedules(parts, self.jobs)
         self.channels = Channels(parts)
         self.timings = Timings(parts)
         self.watches = Watches(parts)
@@ -66,9 +67,15 @@ class Desk:
         """Why no run can move, while that is so."""
         return self._host.problem
 
-    def driving(self, first: Collection[int] = ()) -> AbstractAsyncContextManager[None]:
-        """Drive the profile's runs whenever no other process does."""
-        return self._host.hosting(first)
+    @contextlib.asynccontextmanager
+    async def driving(self, first: Collection[int] | None = None) -> AsyncIterator[None]:
+        """Drive the profile's runs whenever no other process does.
+
+        A command that is there for certain runs names them. It fires no schedules, since it may leave soon.
+        """
+        firing = self.schedules.scheduler.running() if first is None else contextlib.nullcontext()
+        async with self._host.hosting(first or ()), firing:
+            yield
 
     async def settle(self, commands: Collection[Command]) -> None:
         """Drive until these have been carried out, or have turned out not to apply any more."""

@@ -14,6 +14,7 @@ class AlertKind(StrEnum):
     ERROR = "error"
     OVERDUE = "overdue"
     VERDICT = "verdict"
+    SCHEDULE = "schedule"
     SIGN_IN = "sign-in"
     COMPLETED = "completed"
 
@@ -23,10 +24,11 @@ ALERT_LABELS = {
     AlertKind.ERROR: "A run ends in error",
     AlertKind.OVERDUE: "A run is overdue",
     AlertKind.VERDICT: "A watched job is late, missed or stale",
+    AlertKind.SCHEDULE: "A schedule misses a time or cannot start",
     AlertKind.SIGN_IN: "A sign-in is needed or expires soon",
     AlertKind.COMPLETED: "A run completes",
 }
-USUAL_ALERTS = (AlertKind.MESSAGE, AlertKind.ERROR, AlertKind.OVERDUE, AlertKind.VERDICT, AlertKind.SIGN_IN)
+USUAL_ALERTS = tuple(kind for kind in AlertKind if kind is not AlertKind.COMPLETED)
 
 
 class Alert(Struct, frozen=True, kw_only=True):

@@ -38,6 +38,7 @@ class Topic(StrEnum):
     MAINTENANCE = "maintenance"
     DRAWINGS = "drawings"
     SCHEDULES = "schedules"
+    FIRINGS = "firings"
     # A second launch asks the open window to come forward.
     RAISE_WINDOW = "raise-window"
 

@@ -115,6 +115,24 @@ MIGRATIONS = (
         body TEXT NOT NULL,
         UNIQUE (dialect, folded_name)
     );
+    CREATE TABLE schedules (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        folded_name TEXT NOT NULL UNIQUE,
+        body TEXT NOT NULL
+    );
+    -- A run that was asked for by hand has no due time.
+    CREATE TABLE firings (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        schedule_id INTEGER NOT NULL REFERENCES schedules ON DELETE CASCADE,
+        due REAL,
+        outcome TEXT NOT NULL,
+        run_id INTEGER REFERENCES runs ON DELETE SET NULL,
+        body TEXT NOT NULL,
+        UNIQUE (schedule_id, due)
+    );
+    CREATE INDEX firings_by_schedule ON firings (schedule_id);
+    CREATE INDEX firings_by_run ON firings (run_id);
+    CREATE UNIQUE INDEX one_waiting_firing ON firings (schedule_id) WHERE outcome = 'waiting';
     CREATE TABLE settings (id INTEGER PRIMARY KEY CHECK (id = 1), body TEXT NOT NULL);
 
     CREATE TABLE channels (id TEXT PRIMARY KEY, body TEXT NOT NULL);

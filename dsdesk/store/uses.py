@@ -5,7 +5,7 @@ from typing import Any
 
 from dsdesk.diagram.workflow.kinds import OWN_KINDS, WORKFLOW
 from dsdesk.model.definition import Kind, Parameter, ProcessDefinition
-from dsdesk.store import drawings, templates
+from dsdesk.store import drawings, schedules, templates
 from dsdesk.store.database import Transaction
 
 Definitions = Mapping[str, ProcessDefinition]
@@ -31,8 +31,15 @@ def _users(
 
 def _stored_jobs(db: Transaction) -> Iterator[tuple[str, str, Mapping[str, Any]]]:
     """Each one's holder, its kind and its values."""
-    for template in templates.listed(db):
+    by_id = {template.id: template for template in templates.listed(db)}
+    for template in by_id.values():
         yield f"the template {template.label}", template.kind, template.defaults
     for key, name in drawings.names(db, WORKFLOW).items():
         for node in drawings.get(db, key).diagram.nodes:
             yield f"the workflow {name}", node.kind, node.config
+    for schedule in schedules.listed(db):
+        holder, target = f"the schedule {schedule.name}", schedule.target
+        # It names its target as a workflow's task of that kind does.
+        yield holder, target.kind, {target.kind: str(target.id)}
+        if target.kind != WORKFLOW and target.id in by_id:
+            yield holder, by_id[target.id].kind, schedule.values

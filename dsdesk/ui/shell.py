@@ -44,13 +44,15 @@ class Shell(QObject):
         self.memory = QSettings(str(desk.profile.folder / "window.ini"), QSettings.Format.IniFormat, self)
         self.counts = RunCounts()
         self._has_watches = False
+        self.active_schedules = 0
         self.statuses: list[Status] = []
         self.busy_with: dict[asyncio.Task[object] | None, str] = {}
         self.refresh_statuses = self.scope.refresher(self._load_statuses, pause=0.5)
         self._being_told: set[Failure] = set()
         self._ticker = QTimer(self, interval=1000)
         self._ticker.timeout.connect(self.ticked)
-        self.on(self.scope.refresher(self._load_counts, pause=0.1), Topic.LISTING, Topic.WATCHES)
+        refresh_counts = self.scope.refresher(self._load_counts, pause=0.1)
+        self.on(refresh_counts, Topic.LISTING, Topic.WATCHES, Topic.SCHEDULES, Topic.FIRINGS)
         self.on(self.refresh_statuses, Topic.CONNECTION, Topic.STANDINGS, Topic.RUN)
         self.on(self.scope.refresher(self._load_settings), Topic.SETTINGS)
 
@@ -68,7 +70,7 @@ class Shell(QObject):
 
     @property
     def is_watching(self) -> bool:
-        return bool(self.counts.active) or self._has_watches
+        return bool(self.counts.active) or self._has_watches or bool(self.active_schedules)
 
     async def load(self) -> None:
         await self._load_statuses()
@@ -110,6 +112,7 @@ class Shell(QObject):
     async def _load_counts(self) -> None:
         self.counts = await self.desk.runs.counts()
         self._has_watches = await self.desk.watches.exist()
+        self.active_schedules = await self.desk.schedules.count_active()
         self.counted.emit()
 
     async def _load_statuses(self) -> None:

@@ -1,0 +1,1 @@
+"""Cron expressions, in SAP's seven fields and in Unix's five."""
