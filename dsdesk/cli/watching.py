@@ -124,8 +124,15 @@ async def add_space(desk: Desk, connection: str, space: str, as_json: bool) -> N
 @json_option
 @on_desk
 async def edit(desk: Desk, job: str, connection: str | None, **options: Any) -> None:
-    """Set a watched job's deadline or limits."""
+    """Set a watched job's deadline or limits.
+
+    For SPACE/, --deadline suggested gives one to each job in it that has none and starts regularly.
+    """
     found = await find_watch(desk, job, connection)
+    if found.is_space and (options["deadline"] or "").strip().lower() == "suggested":
+        changed = await desk.watches.use_suggestions([found], desk.settings.zone)
+        await _say(desk, {each.id for each in changed}, as_json=options["as_json"])
+        return
     await desk.watches.set_limits(found, _given_limits(desk, found, options))
     await _say(desk, {found.id}, as_json=options["as_json"])
 
@@ -168,9 +175,8 @@ async def _say(desk: Desk, only: set[int] | None, *, as_json: bool) -> None:
         say_json(views)
     else:
         headings = ("NAME", "KIND", "CONNECTION", "SPACE", "DEADLINE", "SUGGESTED", "STALE AFTER")
-        say_table(
-            headings, ([*view.values()] for view in views), "Nothing is watched. See `dsdesk watch add`."
-        )
+        empty = "Nothing is watched. See `dsdesk watch add`." if only is None else "Nothing was changed."
+        say_table(headings, ([*view.values()] for view in views), empty)
 
 
 def _stale_text(watched: Watch) -> str | None:

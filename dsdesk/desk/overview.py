@@ -10,10 +10,11 @@ from dsdesk.desk.preferences import Preferences
 from dsdesk.model.alert import Alert, AlertKind, alert_about
 from dsdesk.model.connection import Connection
 from dsdesk.model.errors import Conflict
+from dsdesk.model.maintenance import Flow
 from dsdesk.model.run import Activity, Run, RunStatus
 from dsdesk.model.verdict import Evidence, Finding, Verdict, judge
 from dsdesk.model.watch import Acknowledgement, Watch
-from dsdesk.store import alerts, connections, runs, watches
+from dsdesk.store import alerts, connections, maintenance, runs, watches
 from dsdesk.store.database import Transaction
 from dsdesk.store.watches import Mark
 
@@ -88,11 +89,18 @@ class Overview:
         outer = [row.run for row in rows if row.run and not row.run.nested]
         told = {run.failure.cause for run in outer if run.failure}
         still_to_come = any(run.is_news for run in outer)
+        retried = [run for run in outer if run.retried_at]
+        # The retry of a chain runs its failed nested chains anew, which only their own history shows.
+        outdated = {row.watch.id for row in rows if any(_is_overtaken(row, run) for run in retried)}
 
-        def is_echo(run: Run | None) -> bool:
-            return bool(run and run.nested and run.failure and (still_to_come or run.failure.cause in told))
+        def is_echo(row: Row) -> bool:
+            run = row.run
+            is_told = bool(
+                run and run.nested and run.failure and (still_to_come or run.failure.cause in told)
+            )
+            return is_told or row.watch.id in outdated
 
-        found = {key: row for row in rows if (key := _alert_key(row)) and not is_echo(row.run)}
+        found = {key: row for row in rows if (key := _alert_key(row)) and not is_echo(row)}
         new = {
             key: _alert(row, self._parts.clock.now())
             for key, row in found.items()
@@ -102,10 +110,29 @@ class Overview:
         def write(db: Transaction) -> None:
             for key, alert in new.items():
                 alerts.add(db, alert, key)
+            for watch_id in outdated:
+                watches.update(db, watch_id, tried_at=None)
 
-        if new:
+        if new or outdated:
             await self._parts.database.write(write)
         self._alerted = set(found)
+
+
+def _is_overtaken(row: Row, retried: Run) -> bool:
+    """Whether the row shows a failure within that run, and has not been read since its retry ended."""
+    run, read_at = row.run, row.watch.checked_at
+    if not (run and run.nested and run.failure and run.connection_id == retried.connection_id):
+        return False
+    is_within = (
+        retried.started_at
+        and run.started_at
+        and retried.retried_at
+        and retried.started_at <= run.started_at <= retried.retried_at
+    )
+    is_read_since = (
+        retried.status.is_final and read_at and retried.checked_at and read_at > retried.checked_at
+    )
+    return bool(is_within and not is_read_since)
 
 
 def _alert_key(row: Row) -> str:
@@ -155,12 +182,21 @@ def _rows(db: Transaction, zone: tzinfo, now: datetime) -> list[Row]:
     strips = {watch.id: watches.marks(db, watch, STRIP_LENGTH) for watch in shown}
     current = {key: _current(marks).run_id for key, marks in strips.items() if marks}
     loaded = {run.id: run for run in runs.get_many(db, current.values())}
+    paused = {member.flow for each in maintenance.listed(db) for member in each.held}
     rows = []
     for watch in shown:
         run = loaded.get(current.get(watch.id, 0))
         has_objects = not watch.is_space and DEFINITIONS[watch.kind].made_of == "objects"
         objects = watches.objects_of(db, run.id) if run and has_objects else ()
-        evidence = Evidence(watch, run, objects, has_objects, zone, now)
+        evidence = Evidence(
+            watch,
+            run,
+            objects,
+            has_objects,
+            zone,
+            now,
+            Flow(watch.connection_id, watch.space, watch.name) in paused,
+        )
         names = " ".join(item.name for item in objects)
         rows.append(
             Row(

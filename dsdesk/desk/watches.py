@@ -1,13 +1,14 @@
 """Chooses what is watched."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, tzinfo
 
 from msgspec import structs
 
 from dsdesk.desk.jobs import DEFINITIONS, SPACE
 from dsdesk.desk.parts import Parts
 from dsdesk.model.connection import Connection
+from dsdesk.model.deadline import suggested
 from dsdesk.model.errors import InvalidInput, NotFound
 from dsdesk.model.message import STOP_WATCHING, Command
 from dsdesk.model.watch import MAX_WATCHES, Limits, Watch
@@ -93,6 +94,21 @@ class Watches:
         if watch.is_space:
             raise InvalidInput("Limits belong to single jobs, not to a space.")
         await self._database.write(watches.update, watch.id, limits=limits)
+
+    async def use_suggestions(self, chosen: Sequence[Watch], zone: tzinfo) -> list[Watch]:
+        """Give those without a deadline, a space's jobs included, the one that their history suggests."""
+
+        def write(db: Transaction) -> list[Watch]:
+            jobs = (
+                job for each in chosen for job in (watches.in_space(db, each) if each.is_space else [each])
+            )
+            return [
+                watches.save(db, structs.replace(job, limits=structs.replace(job.limits, deadline=deadline)))
+                for job in filter(None, (watches.get(db, each.id) for each in jobs))
+                if not job.limits.deadline and (deadline := suggested(job.starts, zone))
+            ]
+
+        return await self._database.write(write)
 
     async def remove(self, doomed: Sequence[Watch]) -> list[Command]:
         """Past runs stay. The commands end the following of live ones, and leave them alone in SAP."""

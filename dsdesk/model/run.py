@@ -239,6 +239,8 @@ class Run(Struct, frozen=True, kw_only=True):
     reread_for: str = ""
     # An operator ended it here while it went on in SAP.
     left: bool = False
+    # When a retry last brought it back to life.
+    retried_at: datetime | None = None
     # By parameter, the ID of each connection or stored thing that it named at submission.
     bound: dict[str, str] = {}
     # The IDs of the further connections that it or its tasks use.

@@ -46,6 +46,7 @@ class Evidence(Struct, frozen=True):
     has_objects: bool
     zone: tzinfo
     now: datetime
+    is_in_maintenance: bool = False
 
     @property
     def checked_at(self) -> datetime | None:
@@ -96,9 +97,13 @@ def _after_the_end(evidence: Evidence, run: Run) -> Finding:
         return Finding(Verdict.UNKNOWN, "Its job was ended here, and SAP has not been asked since.")
     if run.status is not RunStatus.COMPLETED:
         cause, remedy = (run.failure.cause, run.failure.remedy) if run.failure else ("It failed.", "")
+        remedy = remedy or ("It ran as a task of another chain, so retry that one." if run.nested else "")
         return Finding(Verdict.FAILED, cause, remedy, f"failed {run.log_id} {run.ended_at}")
     if failed := _failed_objects(evidence, run):
         return failed
+    # The time between a failure and its retry was not spent running.
+    if run.retried_at or run.reread_for:
+        return Finding(Verdict.OK, f"Completed {evidence.when(run.ended_at)}, after a retry.")
     seconds = run.seconds(evidence.now) or 0
     if run.usual and seconds > run.usual.late_after:
         return _late(run, f"Completed {evidence.when(run.ended_at)}, but took", seconds, run.usual.seconds)
@@ -108,14 +113,23 @@ def _after_the_end(evidence: Evidence, run: Run) -> Finding:
 def _while_running(evidence: Evidence, run: Run) -> Finding:
     if found := _failed_objects(evidence, run) or _stale(evidence, run):
         return found
-    seconds = run.seconds(run.checked_at or evidence.watch.checked_at or run.submitted_at) or 0
+    since = run.retried_at or run.started_at
+    seconds = (
+        ((run.checked_at or evidence.watch.checked_at or run.submitted_at) - since).total_seconds()
+        if since
+        else 0
+    )
     if run.usual and seconds > run.usual.late_after:
         return _late(run, "Running for", seconds, run.usual.seconds)
     if run.checked_at and run.notice:
         return Finding(Verdict.UNKNOWN, run.notice, key=f"unreadable {run.log_id}")
     if evidence.has_objects and not evidence.objects:
         return Finding(Verdict.UNKNOWN, "It is running; its objects have not been read yet.")
-    parts = [f"Running since {evidence.when(run.started_at)}", run.progress.text]
+    if _is_paused(evidence):
+        return Finding(
+            Verdict.RUNNING, "Paused for maintenance." if evidence.is_in_maintenance else "Paused."
+        )
+    parts = [f"Running since {evidence.when(since)}", run.progress.text]
     if blind := [item for item in evidence.objects if item.state is State.RUNNING and not item.last_transfer]:
         which = "" if len(blind) == len(evidence.objects) else f" for {counted(len(blind), 'object')}"
         parts.append(f"staleness cannot be checked{which}: SAP gives no transfer time")
@@ -141,11 +155,18 @@ def _failed_objects(evidence: Evidence, run: Run) -> Finding | None:
     )
 
 
+def _is_paused(evidence: Evidence) -> bool:
+    return {item.state for item in evidence.objects} - {State.COMPLETED} == {State.PAUSED}
+
+
 def _stale(evidence: Evidence, run: Run) -> Finding | None:
     limits, idle = evidence.watch.limits, {}
+    # A pause that no maintenance set accounts for may have been forgotten.
+    is_left_paused = _is_paused(evidence) and not evidence.is_in_maintenance
+    counts = (State.PAUSED,) if is_left_paused else (State.RUNNING, State.WAITING)
     for item in evidence.objects:
         limit = limits.object_seconds.get(item.name, limits.stale_seconds)
-        if limit and run.checked_at and item.last_transfer and item.state in (State.RUNNING, State.WAITING):
+        if limit and run.checked_at and item.last_transfer and item.state in counts:
             seconds = (run.checked_at - item.last_transfer).total_seconds()
             if seconds > limit + _READ_LAG_SECONDS:
                 idle[item] = (seconds, limit)
@@ -157,4 +178,6 @@ def _stale(evidence: Evidence, run: Run) -> Finding | None:
     if others:
         reason += f" Also {some_of([item.name for item in others], 3)}."
     remedy = "If its source is simply quiet, give this object a limit of its own."
+    if is_left_paused:
+        reason, remedy = f"The flow is paused. {reason}", "Resume it, or acknowledge the pause."
     return Finding(Verdict.STALE, reason, remedy, f"stale {run.log_id} {worst.last_transfer}")

@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Iterable
 
+from msgspec import structs
+
 from dsdesk.connectors.datasphere.api import FlowAction, ObjectAction
 from dsdesk.connectors.datasphere.flow_status import FlowStatus
 from dsdesk.connectors.datasphere.logs import Log
@@ -95,6 +97,21 @@ async def restart_objects(job: Job, status: FlowStatus, failures: Failures, name
             if refusal.status == 403:
                 break
     _raise_any(refusals)
+
+
+def note_partial_restart(job: Job, failures: Failures, command: Command, error: DeskError) -> None:
+    """Say what was done before the error, and go on asking only about the rest of what was ticked."""
+    if not (done := [name for name in command.items if name in failures.restarted]):
+        return
+    share = f"{len(done):,} of {counted(len(command.items), 'object')}"
+    said = f"{share} had been restarted by then: {some_of(done, 500)}."
+    error.failure = structs.replace(error.failure, cause=f"{error.failure.cause} {said}")
+    if command.message_id and (question := job.context.question):
+        failures.held_back = list(dict.fromkeys((*failures.held_back, *command.passed_over)))
+        settled = {*done, *command.passed_over}
+        job.context.question = structs.replace(
+            question, items=tuple(item for item in question.items if item.name not in settled)
+        )
 
 
 async def _restart(job: Job, status: FlowStatus, failures: Failures, item: Item) -> None:

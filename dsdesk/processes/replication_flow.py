@@ -12,7 +12,7 @@ from dsdesk.connectors.datasphere.logs import FLOWS, Log
 from dsdesk.engine.context import Context
 from dsdesk.engine.process import Done, Failed, Killed, Outcome, Params, Wait
 from dsdesk.model.definition import Parameter, ProcessDefinition
-from dsdesk.model.errors import Conflict, Failure, Refused, RemoteError
+from dsdesk.model.errors import Conflict, DeskError, Failure, Refused, RemoteError
 from dsdesk.model.message import KILL, STOP_WATCHING, Choice, Command
 from dsdesk.model.run import Progress, RunDetail, RunStatus, State
 from dsdesk.model.wording import counted, some_of
@@ -125,6 +125,14 @@ class RunReplicationFlow(DatasphereJob[FlowState]):
         return Wait()
 
     async def steer(self, job: Job, params: Params, state: FlowState, command: Command) -> Outcome:
+        try:
+            return await self._steer(job, params, state, command)
+        except DeskError as error:
+            if command.choice.key in (RESTART, "restart-objects"):
+                flow_control.note_partial_restart(job, state.failures, command, error)
+            raise
+
+    async def _steer(self, job: Job, params: Params, state: FlowState, command: Command) -> Outcome:
         context, key = job.context, command.choice.key
         if key in (COMPLETE, ERROR):
             return await _finish_untouched(job, state, command)

@@ -54,8 +54,10 @@ def settle(db: Transaction, command: Command, refusal: str, now: datetime) -> No
         return
     if refusal:
         message = structs.replace(
-            message, status=MessageStatus.OPEN, refusal=refusal, reply=None, replied_by=None
+            message, status=MessageStatus.OPEN, refusal=refusal, reply=None, replied_by=None, remind_at=None
         )
+        # Whoever replied may have left by now, believing that it was done.
+        messages.alert(db, command.run_id, message.question, "Reply not carried out: ", now)
     else:
         message = structs.replace(message, status=MessageStatus.ANSWERED, refusal="", closed_at=now)
     messages.save(db, message)

@@ -88,7 +88,7 @@ def _listed_values(run: Run) -> tuple[Any, ...]:
 def get_many(db: Transaction, run_ids: Iterable[int]) -> list[Run]:
     """The runs that exist, in the order asked for."""
     rows = db.execute(
-        "SELECT run_records.body, label, production, needs_reply, last_message_id, runs.parent"
+        "SELECT run_records.body, label, production, needs_reply, last_message_id, runs.parent, reopened"
         " FROM json_each(?) AS wanted CROSS JOIN runs ON runs.id = wanted.value"
         " JOIN run_records ON run_id = runs.id"
         " JOIN connections ON connections.id = connection_id ORDER BY wanted.key",
@@ -100,10 +100,11 @@ def get_many(db: Transaction, run_ids: Iterable[int]) -> list[Run]:
             connection=label,
             production=bool(production) or (run.production and bool(run.also_uses)),
             parent=parent,
+            retried_at=datetime.fromtimestamp(reopened, UTC) if reopened else None,
             needs_reply=bool(needs_reply),
             last_message_id=last_message_id,
         )
-        for body, label, production, needs_reply, last_message_id, parent in rows
+        for body, label, production, needs_reply, last_message_id, parent, reopened in rows
     ]
 
 

@@ -9,6 +9,7 @@ from dsdesk.desk.handover import handover
 from dsdesk.model.alert import AlertKind
 from dsdesk.model.deadline import Deadline, suggested
 from dsdesk.model.errors import Conflict, DeskError
+from dsdesk.model.maintenance import Flow
 from dsdesk.model.message import RETRY
 from dsdesk.model.run import RunQuery
 from dsdesk.model.watch import Limits
@@ -50,7 +51,10 @@ async def test_scheduled_runs_appear_with_tasks_and_logs_and_nothing_is_changed(
     assert await alerts_of(desk) == []
 
 
-async def test_a_failure_names_the_deepest_task_alerts_once_and_clears_on_retry(desk, connection, tenant):
+async def test_a_failure_names_the_deepest_task_alerts_once_and_clears_on_retry(
+    desk, connection, tenant, clock
+):
+    run_nightly(tenant, "TC", hours_ago=2)
     present(tenant)
     tenant.add_chain("S", "INNER", [Task("V_Deep", fails="no memory", failing_attempts=1)])
     tenant.add_chain("S", "TC", [Task("V"), Task("INNER", chain=True)])
@@ -62,9 +66,12 @@ async def test_a_failure_names_the_deepest_task_alerts_once_and_clears_on_retry(
     row = await row_when(desk, "TC", "failed")
     assert (row.acknowledgement.note, row.needs_attention) == ("told the owner", False)
     assert await alerts_of(desk) == ["TC ended in error"]
+    clock.jump(hours=5)
     await desk.runs.outcome(await desk.runs.command(row.run.id, RETRY))
     assert (await row_when(desk, "TC", "ok")).acknowledgement is None
-    assert len(await desk.runs.matching(RunQuery(search="TC"))) == 1
+    assert await alerts_of(desk) == ["TC completed"]
+    await row_when(desk, "INNER", "ok")
+    assert len(await desk.runs.matching(RunQuery(search="TC"))) == 9
 
 
 async def test_a_colleagues_retry_clears_the_failure(desk, connection, tenant, clock):
@@ -173,6 +180,31 @@ async def test_only_an_object_without_transfers_is_stale_and_a_transfer_clears_i
     tenant.set_object_state("S", "RF", "BILLING", "DELTA_RUNNING")
     clock.jump(minutes=5)
     await row_when(desk, "RF", "running")
+
+
+async def test_a_pause_becomes_stale_unless_a_maintenance_set_holds_it(desk, connection, tenant, clock):
+    present(tenant)
+    for name in ("RF", "RF_HELD"):
+        tenant.add_flow("S", name, [FlowObject("A")])
+        tenant.start_flow("S", name, "colleague")
+    await desk.watches.add(connection, "S", [])
+    clock.jump(hours=1)
+    await row_when(desk, "RF_HELD", "running")
+    tenant.control_flow("S", "RF", "pause")
+    await desk.maintenance.pause("Patch", [Flow(connection.id, "S", "RF_HELD")], "")
+    clock.jump(hours=8)
+    assert (await row_when(desk, "RF", "stale")).finding.reason.startswith("The flow is paused.")
+    await row_when(desk, "RF_HELD", "running", lambda row: row.finding.reason == "Paused for maintenance.")
+
+
+async def test_a_space_takes_its_suggested_deadlines_at_once(desk, connection, tenant):
+    run_nightly(tenant, "TC", hours_ago=2)
+    present(tenant)
+    space = await desk.watches.add(connection, "S", [])
+    await row_when(desk, "TC", "ok")
+    (changed,) = await desk.watches.use_suggestions(space, desk.settings.zone)
+    assert (changed.name, bool(changed.limits.deadline)) == ("TC", True)
+    assert await desk.watches.use_suggestions(space, desk.settings.zone) == []
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import pytest
 
+from dsdesk.model.alert import AlertKind
 from dsdesk.model.errors import Conflict
 from dsdesk.model.message import MessageStatus, by_cause
 from dsdesk.model.run import RunStatus
@@ -102,6 +103,22 @@ async def test_a_reply_that_sap_refuses_leaves_the_message_open(desk, sim, tenan
     assert (again.status, "Maintenance is under way" in again.refusal) == (MessageStatus.OPEN, True)
     await reply(desk, again, key)
     assert actions(tenant) == (["stop"] if key == "terminate" else ["restart-object A", "restart-object B"])
+
+
+async def test_a_restart_that_breaks_off_says_how_far_it_came_and_keeps_what_was_held_back(
+    desk, sim, tenant, message
+):
+    tenant.fail_objects("S", "RF", ["C"], "Table is locked")
+    message = await message_with(desk, 3)
+    await desk.messages.defer(message.id)
+    await desk.channels.for_the_desktop(tuple(AlertKind))
+    sim.inject("status", path="/B/restart-object", status=409, body={"message": "Busy"})
+    with pytest.raises(Conflict, match="1 of 2 objects had been restarted by then: A"):
+        await reply(desk, message, "restart", ["A", "B"])
+    again = await stored(desk, message)
+    assert ([item.name for item in again.question.items], again.remind_at) == (["B"], None)
+    (alert,) = await desk.channels.for_the_desktop(tuple(AlertKind))
+    assert alert.title.startswith("Reply not carried out")
 
 
 async def test_the_message_is_withdrawn_when_the_objects_recover(desk, tenant, message):

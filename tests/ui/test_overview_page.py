@@ -161,7 +161,7 @@ async def test_the_night_failure(idle_desk, connection, tenant, clock, qtbot):
         await operator.click("Pause flows…")
         for flow in ("RF_Minor_1", "RF_Minor_2"):
             await tick_row(operator, "Running flows", flow)
-        await operator.click("Pause the ticked flows")
+        await operator.click("Pause 2 flows")
         await operator.sees("2 flows paused since")
         for name in names[:5]:
             tenant.set_object_state("S", "RF_Big", name, "DELTA_RUNNING")

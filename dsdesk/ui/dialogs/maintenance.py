@@ -12,7 +12,8 @@ from dsdesk.ui.dialogs.prompts import confirm, note_box, tell
 from dsdesk.ui.forms.form import Form, line
 from dsdesk.ui.forms.ticks import TickList
 from dsdesk.ui.shell import Shell
-from dsdesk.ui.widgets import button, label
+from dsdesk.ui.theme import ROW_HEIGHT
+from dsdesk.ui.widgets import button, label, row, search_box
 
 _FORGET = "Forget the set"
 
@@ -34,6 +35,12 @@ class PauseDialog(FormDialog[MaintenanceSet]):
         }
         self.flows.ticked = rows.keys() & chosen
         self.flows.show_rows(rows)
+        self.flows.setMinimumHeight(min(ROW_HEIGHT * (len(rows) + 1), 360))
+        self._rows, self.search = rows, search_box("Search flows")
+        self.search.textChanged.connect(self._list)
+        self.pause = button("", lambda: self.work(self._pause()), "primary")
+        self.flows.itemChanged.connect(self._count)
+        self._count()
         form = Form(label_width=60)
         form.add("name", "Name", self.name)
         form.add("note", "Note", self.note)
@@ -45,15 +52,34 @@ class PauseDialog(FormDialog[MaintenanceSet]):
             label(
                 about if rows else "No flow is running here. Watch or submit one first.", "muted", wrap=True
             ),
+            row(self.search, None, button("Tick all listed", self._tick_listed, "link")),
             *(self.flows, form),
             right=(
                 button("Cancel", self.reject),
-                button("Pause the ticked flows", lambda: self.work(self._pause()), "primary"),
+                self.pause,
             ),
         )
 
+    def _list(self) -> None:
+        words = self.search.text().casefold().split()
+        self.flows.show_rows(
+            {
+                flow: texts
+                for flow, texts in self._rows.items()
+                if all(word in " ".join(texts).casefold() for word in words)
+            }
+        )
+
+    def _tick_listed(self) -> None:
+        self.flows.ticked.update(self.flows.keys)
+        self._list()
+        self._count()
+
+    def _count(self) -> None:
+        self.pause.setText(f"Pause {counted(len(self.flows.ticked), 'flow')}")
+
     async def _pause(self) -> None:
-        flows = [flow for flow in self.flows.keys if flow in self.flows.ticked]
+        flows = [flow for flow in self._rows if flow in self.flows.ticked]
         done = await self._shell.desk.maintenance.pause(self.name.text(), flows, self.note.text())
         await _report(self._shell, done)
         self.finish(done)

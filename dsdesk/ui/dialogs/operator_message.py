@@ -113,7 +113,8 @@ class OperatorDialog(Dialog[None]):
             self.banner.say(Failure("The last reply was not carried out.", message.refusal))
         self._later.setText("Decide later" if message.status is MessageStatus.OPEN else "Close")
         self._update_cards()
-        self.fit()
+        # Shrinking would move the replies under the pointer.
+        self.fit(only_grow=not is_new)
 
     def _make_cards(self, replies: tuple[Choice, ...]) -> None:
         clear(self._replies)

@@ -43,7 +43,7 @@ async def confirm(
     with_note: bool = False,
     instead: str = "",
 ) -> Decision | None:
-    """Enter and Esc both go back, so only a deliberate choice goes on."""
+    """Enter and Esc both go back, except that Enter in the note confirms what is not destructive."""
     dialog: Dialog[Decision] = Dialog(parent, title, 480)
     note = note_box()
 
@@ -60,6 +60,8 @@ async def confirm(
     )
     # In the note, Enter would otherwise throw away what was typed.
     back.setDefault(not with_note)
+    if with_note and not destructive:
+        note.returnPressed.connect(lambda: dialog.finish(Decision(verb, note.text())))
     (note if with_note else back).setFocus()
     return await dialog.ask()
 

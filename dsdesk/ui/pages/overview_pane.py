@@ -83,6 +83,15 @@ class OverviewPane(QWidget):
                     lambda: shell.do(LimitsDialog(shell, rows[0].watch).ask()),
                 )
             )
+        if len(rows) > 1:
+            found.append(
+                Action(
+                    "Use suggested deadlines",
+                    "mdi6.timer-outline",
+                    "",
+                    lambda: shell.do(self._use_suggestions(rows)),
+                )
+            )
         reasons = "\n".join(f"{each.watch.label}: {each.finding.reason}" for each in rows)
         found.append(Action("Copy the reason", "mdi6.content-copy", "", partial(copy, reasons)))
         found.append(Action("Unwatch…", "mdi6.eye-off-outline", "", lambda: shell.do(self._unwatch(rows))))
@@ -104,6 +113,14 @@ class OverviewPane(QWidget):
         if decision := await confirm(self, title, about, "Acknowledge", destructive=False, with_note=True):
             for each in rows:
                 await self._shell.desk.overview.acknowledge(each, decision.note)
+
+    async def _use_suggestions(self, rows: Sequence[Row]) -> None:
+        changed = await self._shell.desk.watches.use_suggestions(
+            [each.watch for each in rows], self._shell.zone
+        )
+        self._shell.noticed.emit(
+            f"{counted(len(changed), 'job')} got a deadline. The others have one, or no regular start."
+        )
 
     async def _unwatch(self, rows: Sequence[Row]) -> None:
         await self._remove([each.watch for each in rows])
