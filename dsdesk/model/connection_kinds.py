@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from dsdesk.model import sql_url
+from dsdesk.model import bw_connection, lookup_connection, pipeline_connection, sql_url
 from dsdesk.model.connection import Connection, is_loopback
 from dsdesk.model.connection_fields import (
     CONNECT_TIMEOUT,
@@ -154,7 +154,10 @@ SQL = ConnectionKind(
     sign_in_step="connect",
 )
 
-KINDS = {kind.key: kind for kind in (DATASPHERE, SQL)}
+KINDS = {
+    kind.key: kind
+    for kind in (DATASPHERE, SQL, *bw_connection.KINDS, *lookup_connection.KINDS, *pipeline_connection.KINDS)
+}
 
 
 def kind_of(connection: Connection) -> ConnectionKind:
