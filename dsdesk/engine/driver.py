@@ -13,6 +13,7 @@ from dsdesk.engine import pacing, supervision
 from dsdesk.engine.context import Context, Look, Services
 from dsdesk.engine.fault_points import FaultPoint, reach
 from dsdesk.engine.process import Outcome, Process, Wait
+from dsdesk.engine.work import Work
 from dsdesk.model import wording
 from dsdesk.model.alert import AlertKind
 from dsdesk.model.errors import (
@@ -26,6 +27,7 @@ from dsdesk.model.errors import (
     Uncertain,
 )
 from dsdesk.model.message import Command
+from dsdesk.model.run import RunStatus
 from dsdesk.store import commands, messages, runs
 from dsdesk.store.database import Transaction
 
@@ -63,6 +65,7 @@ class Driver:
         self._is_midway = False
         self._failures = 0
         self._command_failing_since: datetime | None = None
+        self._context: Context | None = None
 
     def wake(self) -> None:
         self._woken.set()
@@ -78,23 +81,38 @@ class Driver:
             self.wake()
         self._attended_until = self._clock.now() + timedelta(seconds=ATTENTION_SECONDS)
 
+    @property
+    def is_stopping(self) -> bool:
+        return self._stopping
+
+    @property
+    def work(self) -> Work | None:
+        """What a thread of this process is doing for the run."""
+        memory = self._context and self._context.memory
+        return memory if isinstance(memory, Work) else None
+
     def stop(self) -> None:
-        """End as soon as no request that changes something is in flight."""
+        """End as soon as no request that changes something is in flight, and no work is under way."""
         self._stopping = True
         self.notify()
+        if self.work:
+            self.work.leave()
 
     async def drive(self, *, poll_once: bool = False) -> None:
         """Until the run has ended and no command waits. `poll_once` only looks, and carries nothing out."""
-        context: Context | None = None
         pace: pacing.Pace | None = None
         self._is_midway = poll_once
         unstored = False
-        while not self._stopping:
+        while not self._stopping or self.work:
             self._woken.clear()
             self._interrupted.clear()
             self._has_news = False
             try:
-                context = context or await self._services.database.read(self._load)
+                context = self._context = self._context or await self._services.database.read(self._load)
+                if self._stopping and self.work:
+                    self.work.leave()
+                elif self._stopping or (poll_once and context.run.status is RunStatus.QUEUED):
+                    return
                 pace = pace or pacing.Pace(context, self._processes[context.run.kind].progress_seconds)
                 if unstored:
                     # Commands are checked against the profile, so it must first hold all that is known.
@@ -119,9 +137,8 @@ class Driver:
             except ProfileError as error:
                 self._on_profile_error(error)
                 delay, unstored = pacing.retry_delay(3), True
-            if poll_once:
-                return
-            if delay and not self._has_news:
+            self._stopping |= poll_once
+            if delay and not self._has_news and (self.work or not self._stopping):
                 await self._clock.sleep(delay, self._woken)
 
     def _load(self, db: Transaction) -> Context:

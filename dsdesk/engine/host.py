@@ -5,7 +5,10 @@ import contextlib
 import logging
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any, Protocol
+
+from filelock import BaseFileLock
 
 from dsdesk.engine.context import Services
 from dsdesk.engine.driver import Driver
@@ -29,6 +32,17 @@ class Chores(Protocol):
 
     async def finish(self) -> None:
         """Briefly complete what should not wait for the next holder."""
+
+
+def _give_up(claim: BaseFileLock) -> None:
+    claim.release()
+    with contextlib.suppress(OSError):
+        Path(claim.lock_file).unlink()
+
+
+async def _give_up_after(claim: BaseFileLock, task: asyncio.Task[None]) -> None:
+    await asyncio.wait([task])
+    _give_up(claim)
 
 
 class Host:
@@ -113,13 +127,39 @@ class Host:
             await asyncio.wait([after])
         for driver, _task in self._drivers.values():
             driver.stop()
-        if self._drivers:
-            await asyncio.wait([task for _driver, task in self._drivers.values()])
+        # Work that cannot be done again may take hours, and the other runs must not wait for that.
+        claims = [
+            (self._claim_on(run_id), task)
+            for run_id, (driver, task) in self._drivers.items()
+            if driver.work and driver.work.intent
+        ]
+        with contextlib.suppress(ProfileError):
+            for claim, _task in claims:
+                self._profile.take(claim)
+        kept = {task for claim, task in claims if claim.is_locked}
+        if others := {task for _driver, task in self._drivers.values()} - kept:
+            await asyncio.wait(others)
         try:
             if self.is_driving:
                 await self._chores.finish()
         finally:
             self._lock.release()
+            await asyncio.gather(*(_give_up_after(claim, task) for claim, task in claims))
+
+    def _claim_on(self, run_id: int) -> BaseFileLock:
+        """Held by a former driver that is still finishing the run's work."""
+        return self._profile.lock(f"run-{run_id}")
+
+    async def _is_claimed(self, run_id: int, driver: Driver, *, waits: bool) -> bool:
+        if not (self._profile.folder / f"run-{run_id}.lock").exists():
+            return False
+        claim = self._claim_on(run_id)
+        while not self._profile.take(claim):
+            if driver.is_stopping or not waits:
+                return True
+            await asyncio.sleep(_LOCK_POLL_SECONDS)
+        _give_up(claim)
+        return False
 
     def _on_changes(self, changes: Changes) -> None:
         for run_id in changes.get(Topic.WORK, ()):
@@ -139,7 +179,8 @@ class Host:
 
     async def _run(self, run_id: int, driver: Driver, poll_once: bool) -> None:
         try:
-            await driver.drive(poll_once=poll_once)
+            if not await self._is_claimed(run_id, driver, waits=not poll_once):
+                await driver.drive(poll_once=poll_once)
         except Exception:
             _log.exception("Run %d cannot be driven", run_id)
         finally:

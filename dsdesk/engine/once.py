@@ -81,6 +81,10 @@ class Setbacks(Struct):
     tries: int = 0
 
 
+class Tries(Protocol):
+    setbacks: Setbacks | None
+
+
 class Start(Struct):
     """Part of a run's state until its log ID is known."""
 
@@ -163,13 +167,13 @@ async def _send(context: Context, start: Start, remote: Startable) -> Failed | N
             log_id = await remote.send(before_send)
     except Uncertain as error:
         if start.phase is Phase.UNSENT:
-            return _give_up_or_raise(context, start, error)
+            return give_up_or_raise(context, start, error)
         context.record(f"The answer to the start was lost: {error.failure.cause}\n{error.failure.details}")
         return None
     except Refused as refusal:
         return Failed(refusal.failure)
     except NotDelivered as error:
-        return _give_up_or_raise(context, start, error)
+        return give_up_or_raise(context, start, error)
     start.phase = Phase.ACCEPTED
     if log_id:
         _adopt(context, start, log_id, inferred=False, how="named by SAP")
@@ -179,7 +183,8 @@ async def _send(context: Context, start: Start, remote: Startable) -> Failed | N
     return None
 
 
-def _give_up_or_raise(context: Context, start: Start, error: RemoteError) -> Failed:
+def give_up_or_raise(context: Context, start: Tries, error: RemoteError) -> Failed:
+    """After a try that certainly started nothing. Raising makes the driver try again later."""
     hopeless = isinstance(error, CredentialsRejected) or (
         isinstance(error, Unreachable) and error.stage == "tls"
     )
@@ -190,7 +195,7 @@ def _give_up_or_raise(context: Context, start: Start, error: RemoteError) -> Fai
     return Failed(not_started, restartable=not hopeless)
 
 
-def _has_patience(context: Context, start: Start, error: RemoteError) -> bool:
+def _has_patience(context: Context, start: Tries, error: RemoteError) -> bool:
     clock, setbacks = context.clock, start.setbacks
     # Time in which nothing was tried, such as a laptop's sleep, uses up no patience.
     if setbacks is None or clock.since(setbacks.last) > _UNTRIED_SECONDS:

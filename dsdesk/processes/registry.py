@@ -3,7 +3,12 @@
 from typing import Any
 
 from dsdesk.engine.process import Process, Watchable
+from dsdesk.processes.bw.kinds import BW_KINDS
+from dsdesk.processes.clear_log import ClearLog
+from dsdesk.processes.lookup.kinds import LOOKUP_KINDS
+from dsdesk.processes.pipeline.kinds import PIPELINE_KINDS
 from dsdesk.processes.replication_flow import RunReplicationFlow
+from dsdesk.processes.sql.kinds import SQL_KINDS
 from dsdesk.processes.task_chain import RunTaskChain
 from dsdesk.processes.workflow.process import RunWorkflow
 
@@ -13,6 +18,11 @@ _KINDS: tuple[Process[Any], ...] = (
     RunTaskChain(),
     RunReplicationFlow(),
     RunWorkflow(PROCESSES),
+    *SQL_KINDS,
+    *BW_KINDS,
+    *LOOKUP_KINDS,
+    *PIPELINE_KINDS,
+    ClearLog(),
 )
 
 PROCESSES.update((process.definition.key, process) for process in _KINDS)

@@ -1,0 +1,1 @@
+"""Rows from files and queries, made fit for typed columns."""

@@ -1,0 +1,1 @@
+"""The job kinds that work on SQL databases."""
