@@ -20,6 +20,7 @@ from dsdesk.store.names import Names
 NOT_RUNNING = "Neither the window nor dsdesk serve was running, or the computer was asleep."
 # After a gap, a run may only seem to be under way. This is how long its driver gets to find out.
 _TIME_TO_LOOK = timedelta(minutes=1)
+_SECOND = timedelta(seconds=1)
 
 
 class Turn:
@@ -37,7 +38,7 @@ class Turn:
             if self._now - due.last > GRACE and schedule.on_missed is OnMissed.SKIP:
                 self._miss(due)
             else:
-                self._miss(timetable.between(due.first, due.last - timedelta(seconds=1)))
+                self._miss(timetable.between(due.first, due.last - _SECOND))
                 self._fire(due.last)
         moved_on = structs.replace(schedule, next_due=timetable.after(self._now), counted_at=self._now)
         schedules.save(self._db, moved_on, Topic.FIRINGS)
@@ -108,7 +109,9 @@ class Turn:
         return run
 
     def _miss(self, due: Stretch | None) -> None:
-        if due and not schedules.has_fired(self._db, self._schedule.id, due.first):
+        while due and schedules.has_fired(self._db, self._schedule.id, due.first):
+            due = self._schedule.timetable.between(due.first + _SECOND, due.last)
+        if due:
             reason = NOT_RUNNING if self._now - due.first > GRACE else "It was noticed too late."
             firing = structs.replace(
                 self._firing(due.first), last_due=due.last, times=due.times, reason=reason

@@ -27,6 +27,8 @@ def clock_warning(schedule: Schedule, now: datetime) -> str:
     """Which of the two readings was wrong cannot be known here, so a person has to say."""
     if not (schedule.next_due and schedule.counted_at and schedule.counted_at - now > GRACE):
         return ""
+    if schedule.timetable.after(now) == schedule.next_due:
+        return ""
     return (
         "The computer's clock has been set back. So that no time fires twice, the schedule waits until "
         f"{full_time(schedule.next_due, schedule.timetable.tzinfo)}. "

@@ -18,7 +18,7 @@ from dsdesk.model.schedule import Firing, Schedule, Target
 from dsdesk.model.submission import BoundJob
 from dsdesk.model.template import Template, clean_name
 from dsdesk.model.timetable import Discrete, Immediate
-from dsdesk.store import schedules
+from dsdesk.store import runs, schedules
 from dsdesk.store.database import Transaction
 from dsdesk.store.names import Names
 
@@ -194,7 +194,9 @@ def _standing(names: Names, stored: Schedule) -> Standing:
 
 
 def _entries(db: Transaction, schedule_id: int, limit: int) -> list[Entry]:
+    firings = schedules.history(db, schedule_id, limit)
+    found = {run.id: run for run in runs.get_many(db, {each.run_id for each in firings if each.run_id})}
+    named = ((firing, found.get(firing.run_id or 0)) for firing in firings)
     return [
-        Entry(firing, next(reversed(runs_of(db, firing)), None))
-        for firing in schedules.history(db, schedule_id, limit)
+        Entry(firing, runs_of(db, firing)[-1] if run and run.restarted_as else run) for firing, run in named
     ]
