@@ -48,9 +48,10 @@ def input_options(definitions: Iterable[ProcessDefinition], *, required: bool) -
 def _option(uses: list[tuple[str, Parameter]], *, required: bool) -> Callable[[Any], Any]:
     categories, alike = {category for category, _ in uses}, [parameter for _, parameter in uses]
     parameter = alike[0]
-    text = parameter.help
-    if len({each.help for each in alike}) > 1:
-        text = f"{' or '.join(dict.fromkeys(each.label for each in alike))}."
+    text = parameter.help if len({each.help for each in alike}) == 1 else ""
+    if any(categories):
+        labels = " or ".join(dict.fromkeys(each.label for each in alike))
+        text = f"{labels}{f' ({min(categories)})' if len(categories) == 1 else ''}. {text}".strip()
     if parameter.choices and all(each.choices == parameter.choices for each in alike):
         text += " " + "; ".join(f"{key}: {label}" for key, label in parameter.choices.items()) + "."
     if parameter.kind is Kind.LINES:
@@ -64,7 +65,7 @@ def _option(uses: list[tuple[str, Parameter]], *, required: bool) -> Callable[[A
         metavar=metavars.pop() if len(metavars) == 1 else "VALUE",
         multiple=any(each.kind in (Kind.PAIRS, Kind.LINES) for each in alike),
         required=required and parameter.required and not parameter.default,
-        help=f"{uses[0][0]}: {text}" if len(categories) == 1 and uses[0][0] else text,
+        help=text,
     )
 
 

@@ -1,11 +1,13 @@
 """`template` and its subcommands."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
 import click
 from msgspec import structs
 
+from dsdesk.cli.mapping import connection_mapping, map_option, on_clash_option
 from dsdesk.cli.options import given_policy, given_values, input_options, policy_options, together
 from dsdesk.cli.output import remark, say, say_facts, say_json, say_table
 from dsdesk.cli.shell import ID, ask, is_interactive, json_option, on_desk
@@ -13,13 +15,11 @@ from dsdesk.desk import facts, template_file, views
 from dsdesk.desk.desk import Desk
 from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.desk.template_import import ImportPlan, import_summary
-from dsdesk.desk.templates import OnClash, export_warning
-from dsdesk.model.definition import Kind, Parameter, by_category
+from dsdesk.desk.templates import OnClash
+from dsdesk.model.definition import Kind, by_category
 from dsdesk.model.errors import Conflict, DeskError, InvalidInput
 from dsdesk.model.template import Template
 from dsdesk.model.wording import counted, some_of
-
-_LEAVE_OPEN = "open"
 
 _fields = together(
     [
@@ -184,7 +184,7 @@ async def export(desk: Desk, names: tuple[str, ...], output: Path | None) -> Non
     """Write templates, or all of them, to a file that holds no secrets."""
     found = await (desk.templates.find(*names) if names else desk.templates.listed())
     chosen = list({each.id: each for each in found}.values())
-    if warning := export_warning(chosen):
+    if warning := template_file.export_warning(chosen):
         remark(warning)
     if output:
         await desk.templates.export(chosen, output)
@@ -195,16 +195,8 @@ async def export(desk: Desk, names: tuple[str, ...], output: Path | None) -> Non
 
 @template.command("import")
 @click.argument("file", type=click.Path(path_type=Path))
-@click.option(
-    "--map",
-    "mapped",
-    multiple=True,
-    metavar="THEIRS=OURS",
-    help="Use OURS where the file names the connection or workflow THEIRS. THEIRS= leaves it open.",
-)
-@click.option(
-    "--on-clash", type=click.Choice([each.value for each in OnClash]), help="For names that are taken."
-)
+@map_option
+@on_clash_option
 @json_option
 @on_desk
 async def import_them(
@@ -230,35 +222,14 @@ async def import_them(
 
 
 async def _mapping(desk: Desk, plan: ImportPlan, mapped: tuple[str, ...]) -> dict[str, str]:
-    mapping: dict[str, str] = {}
-    for theirs, equals, ours in (pair.partition("=") for pair in mapped):
-        if not equals:
-            raise InvalidInput(f"--map {theirs} does not say what to use.", "Write THEIRS=OURS, or THEIRS=.")
-        if named := plan.connections_named(theirs):
-            mapping |= dict.fromkeys(named, (await desk.connections.find(ours)).reference if ours else "")
-        elif named := {name for name in plan.unknown if name.casefold() == theirs.strip().casefold()}:
-            mapping |= dict.fromkeys(named, ours)
+    mapping, others = {}, list(mapped)
+    for name, noun in plan.unknown_stored.items():
+        if given := next((pair for pair in others if pair.casefold().startswith(f"{name}=".casefold())), ""):
+            others.remove(given)
+            mapping[name] = given[len(name) + 1 :]
         else:
-            raise InvalidInput(f"The file names no connection {theirs!r}.")
-    unmapped = {name: parameter for name, parameter in plan.unknown.items() if name not in mapping}
-    if unmapped and not is_interactive():
-        lacking = [f"the {_noun(parameter)} {name}" for name, parameter in unmapped.items()]
-        raise Conflict(
-            f"The file names what this profile lacks: {some_of(lacking, 20)}.",
-            "Add --map THEIRS=OURS for each, or --map THEIRS= to leave it open.",
-        )
-    for name, parameter in unmapped.items():
-        known = await _candidates(desk, parameter)
-        mapping[name] = known.get(ask(f"Use for {name}", [*known, _LEAVE_OPEN]), "")
-    return mapping
-
-
-def _noun(parameter: Parameter) -> str:
-    return parameter.listed_in or f"{parameter.connects_to} connection"
-
-
-async def _candidates(desk: Desk, parameter: Parameter) -> dict[str, str]:
-    if parameter.kind is Kind.STORED:
-        return {each.name: each.name for each in await desk.jobs.stored(parameter.listed_in)}
-    listed = await desk.connections.listed()
-    return {each.label: each.reference for each in listed if each.kind == parameter.connects_to}
+            raise Conflict(
+                f"The file names the {noun} {name}, which this profile lacks.",
+                f"Import it first, or add --map {shlex.quote(f'{name}=OURS')}. An empty OURS leaves it open.",
+            )
+    return mapping | await connection_mapping(desk, plan.connections, plan.unknown_connections, others)

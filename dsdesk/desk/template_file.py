@@ -10,13 +10,14 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from dsdesk.desk import withheld
 from dsdesk.desk.jobs import DEFINITIONS, definition_of
 from dsdesk.model.connection import DEFAULT_PARTITION
 from dsdesk.model.definition import SECRET_NAME, Kind
 from dsdesk.model.errors import InvalidInput
 from dsdesk.model.run import Policy
 from dsdesk.model.template import Template
-from dsdesk.model.wording import one_line
+from dsdesk.model.wording import one_line, some_of
 from dsdesk.store.templates import folded_name
 
 FORMAT = "dsdesk-templates"
@@ -52,15 +53,11 @@ def written(templates: Sequence[Template]) -> bytes:
     return msgspec.json.format(msgspec.json.encode(document)) + b"\n"
 
 
-def withheld(templates: Sequence[Template]) -> list[str]:
-    """What `written` leaves open, because a name in it speaks of a secret."""
-    pairs = (value for each in templates for value in each.defaults.values() if isinstance(value, dict))
-    keys = sorted({key for each in pairs for key, text in each.items() if text and _is_secret(key)})
-    return keys + [f"the address in {each.label}" for each in templates if _secret_addresses(each)]
-
-
-def _is_secret(key: str) -> bool:
-    return bool(re.search(f"{SECRET_NAME}$", key, re.IGNORECASE))
+def export_warning(templates: Sequence[Template]) -> str:
+    """What `written` leaves out, if anything."""
+    signed = some_of([each.label for each in templates if _secret_addresses(each)])
+    addresses = f"The address in {signed} is left open, since it holds a secret." if signed else ""
+    return f"{withheld.notice(each.defaults for each in templates)} {addresses}".strip()
 
 
 def _secret_addresses(template: Template) -> set[str]:
@@ -71,13 +68,9 @@ def _secret_addresses(template: Template) -> set[str]:
 
 def _without_secrets(template: Template) -> dict[str, Any]:
     left_out = _secret_addresses(template)
-    return {
-        name: {key: "" if _is_secret(key) else text for key, text in value.items()}
-        if isinstance(value, dict)
-        else value
-        for name, value in template.defaults.items()
-        if name not in left_out
-    }
+    return withheld.without_secrets(
+        {name: value for name, value in template.defaults.items() if name not in left_out}
+    )
 
 
 def read(path: Path, today: date) -> list[Template]:

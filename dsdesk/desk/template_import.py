@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from msgspec import Struct, structs
 
 from dsdesk.desk.jobs import DEFINITIONS
-from dsdesk.model.connection import REFERENCE_PREFIX
 from dsdesk.model.definition import Kind, Parameter
 from dsdesk.model.errors import InvalidInput
 from dsdesk.model.template import Template
@@ -24,29 +23,20 @@ class ImportPlan(Struct, frozen=True):
     clashes: list[str]
 
     @property
-    def unknown_connections(self) -> list[str]:
-        return [name for name, parameter in self.unknown.items() if parameter.kind is Kind.CONNECTION]
+    def connections(self) -> list[str]:
+        return [
+            name for each in self.templates for _, name in each.named(DEFINITIONS[each.kind], Kind.CONNECTION)
+        ]
 
-    def connections_named(self, typed: str) -> set[str]:
-        """The connections in the file that this name, with or without its partition, stands for."""
-        wanted = _unprefixed(typed)
-        named = {
-            name
-            for each in self.templates
-            for _parameter, name in each.named(DEFINITIONS[each.kind], Kind.CONNECTION)
-        }
-        if exact := {name for name in named if _unprefixed(name) == wanted}:
-            return exact
-        found = {name for name in named if _unprefixed(name).partition(".")[2] == wanted}
-        if len({*map(_unprefixed, found)}) > 1:
-            raise InvalidInput(
-                f"The file has several connections named {typed}.", f"Write {' or '.join(sorted(found))}."
-            )
-        return found
+    @property
+    def unknown_connections(self) -> dict[str, str]:
+        """With the kind that each must be."""
+        return {name: each.connects_to for name, each in self.unknown.items() if each.kind is Kind.CONNECTION}
 
-
-def _unprefixed(connection: str) -> str:
-    return connection.strip().casefold().removeprefix(REFERENCE_PREFIX.casefold())
+    @property
+    def unknown_stored(self) -> dict[str, str]:
+        """With what each is, such as "workflow"."""
+        return {name: each.listed_in for name, each in self.unknown.items() if each.kind is Kind.STORED}
 
 
 def plan_for(db: Transaction, found: list[Template]) -> ImportPlan:

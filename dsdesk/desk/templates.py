@@ -128,12 +128,6 @@ class Templates:
         return await self._database.write(write)
 
 
-def export_warning(chosen: Sequence[Template]) -> str:
-    """What an export of these templates leaves out, if anything."""
-    names = some_of(template_file.withheld(chosen))
-    return f"The file leaves {names} open, since it holds no secrets." if names else ""
-
-
 def _settled(
     incoming: Template, holder: Template, on_clash: Mapping[str, OnClash], taken: set[str]
 ) -> tuple[Template, str]:

@@ -80,6 +80,7 @@ NAME = Setting(name="name", label="Name", required=True, clean=_name)
 PARTITION = Setting(
     name="partition",
     label="Partition",
+    help="Names are unique within a partition.",
     default=DEFAULT_PARTITION,
     clean=lambda _connection, text: clean_partition(text),
 )

@@ -92,7 +92,9 @@ class Parameter(Struct, frozen=True, kw_only=True):
         text = "" if value is None else str(value)
         if (rest := len(text) - MAX_VALUE_LENGTH) > 0:
             return f"{text[:MAX_VALUE_LENGTH]}\n… and {rest:,} more characters"
-        return f"{self.choices[text]} ({text})" if text in self.choices else text
+        label = self.choices.get(text, text)
+        # A code of one letter is what SAP's documents go by.
+        return f"{label} ({text})" if text in self.choices and len(text) == 1 else label
 
     def _as_text(self, value: object) -> str:
         if self.kind is Kind.NUMBER and type(value) is int:

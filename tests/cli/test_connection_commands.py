@@ -81,3 +81,16 @@ def test_on_a_terminal_a_sign_in_that_cannot_be_kept_is_made_for_the_test(termin
         process = terminal.start("connection", "test", "Test", stdin=screen, stderr=screen)
         assert process.wait(PATIENCE) == 0
     assert "Signed in through the browser" in process.stdout.read()
+
+
+def test_a_script_adds_a_database_without_a_keyring_and_keeps_a_template_for_it(terminal, tmp_path):
+    added = terminal.json("connection", "add", "sql", "DWH", "--url", "sqlite:///x.db", cwd=tmp_path)
+    assert (added["url"], added["secretHome"]) == (f"sqlite:///{tmp_path / 'x.db'}", "none")
+    refusal = terminal(
+        "connection", "edit", "DWH", "--url", "postgresql://me:hunter2@localhost/x", code=2
+    ).stderr
+    assert ("--secret-env" in refusal, "hunter2" in refusal) == (True, False)
+    assert "does not apply" in terminal("connection", "edit", "DWH", "--client-id", "x", code=2).stderr
+    columns = ("--column", "id integer", "--column", "name text")
+    kept = terminal.json("template", "add", "create-datastore", "Make", "--connection", "DWH", *columns)
+    assert kept["defaults"] == {"connection": added["reference"], "columns": "id integer\nname text"}

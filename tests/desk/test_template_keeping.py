@@ -3,8 +3,10 @@ from datetime import UTC, datetime
 import pytest
 from msgspec import structs
 
+from dsdesk.cli.mapping import connection_mapping
 from dsdesk.desk.desk import open_desk
-from dsdesk.desk.templates import OnClash, export_warning
+from dsdesk.desk.template_file import export_warning
+from dsdesk.desk.templates import OnClash
 from dsdesk.model.errors import Conflict, InvalidInput
 from dsdesk.model.run import Policy
 from dsdesk.model.template import Template
@@ -129,7 +131,7 @@ async def test_an_import_maps_connections_and_settles_each_clash(idle_desk, othe
     for name in names[:3]:
         await keep(other, name, connection="", description="ours", favourite=True)
     before, plan = await other.templates.listed(), await other.templates.plan_import(tmp_path / "t")
-    assert (plan.unknown_connections, plan.clashes) == ([TEST], names[:3])
+    assert (plan.unknown_connections, plan.clashes) == ({TEST: "datasphere"}, names[:3])
     decided = {"Kept": OnClash.SKIP, "Replaced": OnClash.REPLACE}
 
     with pytest.raises(Conflict, match=r"Twin\. Nothing was imported"):
@@ -160,7 +162,7 @@ async def test_a_short_name_never_maps_two_connections(idle_desk, sim, tmp_path)
     await keep(idle_desk, connection=TEST)
     await idle_desk.templates.export(await idle_desk.templates.listed(), tmp_path / "t")
     plan = await idle_desk.templates.plan_import(tmp_path / "t")
-    assert plan.connections_named("prod") == {"EXTCONNECTION:EU.Prod"}
-    assert plan.connections_named("global.test") == {TEST}
+    left_open = await connection_mapping(idle_desk, plan.connections, {}, ["prod=", "global.test="])
+    assert left_open == {"EXTCONNECTION:EU.Prod": "", TEST: ""}
     with pytest.raises(InvalidInput, match="several connections named Test"):
-        plan.connections_named("Test")
+        await connection_mapping(idle_desk, plan.connections, {}, ["Test="])

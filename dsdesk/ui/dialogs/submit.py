@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.model.connection import Connection
+from dsdesk.model.definition import Kind, Parameter
 from dsdesk.model.errors import Failure
 from dsdesk.model.run import Run
 from dsdesk.model.submission import Submission
@@ -51,6 +52,11 @@ def _place(connection: Connection, drafts: Sequence[Run]) -> Part:
     )
     where = Elided(f"· {some_of(list(spaces), 6) or connection.url}", "muted")
     return row(Elided(connection.label, "muted"), ProductionMark(shown=True), where, None, spacing=4)
+
+
+def _slot(parameter: Parameter) -> Hashable:
+    """Where a typed value waits for another kind. One kind's pairs mean nothing to the next."""
+    return (parameter.name, parameter.help) if parameter.kind is Kind.PAIRS else parameter.meaning
 
 
 class SubmitDialog(FormDialog[list[Run]]):
@@ -100,9 +106,9 @@ class SubmitDialog(FormDialog[list[Run]]):
         if kind == self._base.kind:
             return
         old, values = self.form, self.form.values
-        self._typed |= {each.meaning: values[each.name] for each in DEFINITIONS[self._base.kind].inputs}
+        self._typed |= {_slot(each): values[each.name] for each in DEFINITIONS[self._base.kind].inputs}
         self._base = Submission(
-            kind, {each.name: self._typed.get(each.meaning) for each in DEFINITIONS[kind].inputs}
+            kind, {each.name: self._typed.get(_slot(each)) for each in DEFINITIONS[kind].inputs}
         )
         self._describe()
         self.banner.say(None)

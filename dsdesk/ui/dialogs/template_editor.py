@@ -57,7 +57,7 @@ class TemplateEditor(FormDialog[Template]):
             shell, self.scope, inputs_of(draft.kind), draft.defaults, Purpose.TEMPLATE
         )
         dates = label(
-            f"What is left empty is asked at submission. A value may hold dates:\n{'   '.join(EXAMPLES[:4])}",
+            f"A required value that is left empty is asked at submission. A value may hold dates:\n{'   '.join(EXAMPLES[:4])}",
             "muted",
             wrap=True,
         )

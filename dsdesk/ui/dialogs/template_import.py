@@ -1,11 +1,11 @@
 """Asks what an import of templates cannot decide alone."""
 
 from collections import Counter
+from itertools import islice
 
 from dsdesk.desk.template_import import ImportPlan
 from dsdesk.desk.templates import OnClash
 from dsdesk.model.connection import REFERENCE_PREFIX
-from dsdesk.model.definition import Kind
 from dsdesk.model.wording import counted, some_of
 from dsdesk.ui.dialogs.form_dialog import FormDialog
 from dsdesk.ui.forms.form import Form, choices
@@ -28,11 +28,12 @@ class ImportDialog(FormDialog[Counter[str]]):
         super().__init__(shell.window, f"Import {counted(len(plan.templates), 'template')}", 620)
         self._shell, self._plan = shell, plan
         self.pickers = {
-            name: ConnectionPicker(shell.connections, plan.unknown[name].connects_to, blank=_OPEN)
-            for name in plan.unknown_connections[:_MOST_CONNECTIONS]
+            name: ConnectionPicker(shell.connections, kind, blank=_OPEN)
+            for name, kind in islice(plan.unknown_connections.items(), _MOST_CONNECTIONS)
         }
-        stored = [name for name, parameter in plan.unknown.items() if parameter.kind is Kind.STORED]
-        self.stand_ins = {name: choices({"": _OPEN}) for name in stored[:_MOST_CONNECTIONS]}
+        self.stand_ins = {
+            name: choices({"": _OPEN}) for name in islice(plan.unknown_stored, _MOST_CONNECTIONS)
+        }
         lacking = Form(label_width=200)
         for name, box in self.stand_ins.items():
             lacking.add(name, f"The {plan.unknown[name].listed_in} {name[:40]}", box)

@@ -114,7 +114,7 @@ class ParameterForm(Form):
             pairs = PairsEditor(dict(value or {}), blank, self._preview)
             return Editor(pairs, lambda: pairs.pairs, pairs.edited)
         text = "\n".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
-        none = blank or ("Not set" if is_free else "" if parameter.required else "None")
+        none = blank or ("Not set" if is_free or not parameter.required else "")
         if self._purpose is Purpose.SHARED and not parameter.required:
             none = "Each one's own"
         if parameter.kind is Kind.CONNECTION:

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget
 
 from dsdesk.desk import facts
 from dsdesk.desk.jobs import DEFINITIONS
+from dsdesk.desk.template_file import export_warning
 from dsdesk.desk.template_import import import_summary
-from dsdesk.desk.templates import export_warning
 from dsdesk.model.submission import Submission
 from dsdesk.model.template import Template
 from dsdesk.model.wording import counted, some_of
