@@ -1,5 +1,8 @@
 """What depends on a connection, and what that forbids."""
 
+import re
+from collections.abc import Mapping
+
 from msgspec import Struct
 
 from dsdesk.desk.jobs import DEFINITIONS
@@ -32,6 +35,17 @@ class Usage(Struct, frozen=True):
 
 def live_runs(db: Transaction) -> list[Run]:
     return runs.get_many(db, listing.matching(db, RunQuery(statuses=ACTIVE_STATUSES)))
+
+
+def speaks_for(run: Run, known: Mapping[str, Connection]) -> str:
+    """The ID of the connection whose state the run shows: its own, unless its trouble names only another."""
+    cause = run.trouble.cause if run.trouble else ""
+    named = (
+        key
+        for key in run.connection_ids
+        if cause and key in known and re.search(rf"(?<![\w.-]){re.escape(known[key].label)}(?![\w-])", cause)
+    )
+    return next(named, run.connection_id)
 
 
 def usage_of(db: Transaction, connection: Connection) -> Usage:

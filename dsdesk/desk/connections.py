@@ -12,7 +12,7 @@ from dsdesk.connectors.client import Session
 from dsdesk.connectors.datasphere.api import Datasphere
 from dsdesk.connectors.diagnosis import check_at_hand, diagnose, prove, reach_after
 from dsdesk.connectors.secrets import Secret, Secrets
-from dsdesk.desk.connection_use import Usage, check_change, live_runs, require_idle, usage_of
+from dsdesk.desk.connection_use import Usage, check_change, live_runs, require_idle, speaks_for, usage_of
 from dsdesk.desk.expiry import Expiry, expiries
 from dsdesk.desk.parts import Parts
 from dsdesk.model import naming
@@ -74,10 +74,11 @@ class Connections:
         return await self._database.read(self._statuses)
 
     def _statuses(self, db: Transaction) -> list[Status]:
-        live = live_runs(db)
+        known = {each.id: each for each in connections.listed(db)}
+        live = [(speaks_for(run, known), run) for run in live_runs(db) if not run.held]
         standings, found = connections.standings(db), []
-        for connection in connections.listed(db):
-            own = [run for run in live if run.connection_id == connection.id and not run.held]
+        for connection in known.values():
+            own = [run for key, run in live if key == connection.id]
             trouble = next((run.trouble for run in own if run.trouble), None)
             reach = self._parts.client.reach(connection.id)
             # Another process may be driving the runs, so they know more than our own requests do.

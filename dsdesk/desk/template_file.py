@@ -1,6 +1,5 @@
 """The file in which templates travel between profiles. docs/templates.md describes it."""
 
-import json
 import re
 from collections.abc import Sequence
 from datetime import date
@@ -12,6 +11,7 @@ from msgspec import Struct
 
 from dsdesk.desk import withheld
 from dsdesk.desk.jobs import DEFINITIONS, definition_of
+from dsdesk.desk.json_file import check_format, read_json
 from dsdesk.model.connection import DEFAULT_PARTITION
 from dsdesk.model.definition import SECRET_NAME, Kind
 from dsdesk.model.errors import InvalidInput
@@ -22,7 +22,6 @@ from dsdesk.store.templates import folded_name
 
 FORMAT = "dsdesk-templates"
 VERSION = 1
-MAX_BYTES = 20 * 2**20
 MAX_TEMPLATES = 10_000
 
 
@@ -90,45 +89,12 @@ def read(path: Path, today: date) -> list[Template]:
 
 
 def _entries(path: Path) -> list[Any]:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InvalidInput(f"{path} cannot be read: {error.strerror}.") from error
-    if len(content) > MAX_BYTES:
-        raise InvalidInput(f"{path.name} is larger than {MAX_BYTES // 2**20} MB.")
-    if not content.strip():
-        raise InvalidInput(f"{path.name} is empty.")
-    try:
-        # Numbers stay as they were typed, since every value is sent to SAP as text.
-        document = json.loads(content, parse_int=str, parse_float=str, object_pairs_hook=_without_repeats)
-    except (ValueError, RecursionError) as error:
-        raise InvalidInput(f"{path.name} is not valid JSON: {error}.") from None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise InvalidInput(
-            f"{path.name} is not a file of dsdesk templates.", f'It lacks "format": "{FORMAT}".'
-        )
-    if "version" not in document:
-        raise InvalidInput(f'{path.name} lacks "version": {VERSION}.')
-    if document["version"] not in (str(VERSION), f"{VERSION}.0"):
-        raise InvalidInput(
-            f"{path.name} has version {one_line(str(document['version']), 20)}, "
-            f"and this dsdesk reads version {VERSION}.",
-            "Upgrade dsdesk if the file comes from a newer one.",
-        )
+    document = read_json(path)
+    check_format(document, path, FORMAT, VERSION)
     entries = document.get("templates")
     if not isinstance(entries, list) or len(entries) > MAX_TEMPLATES:
         raise InvalidInput(f'In {path.name}, "templates" must be a list of at most {MAX_TEMPLATES:,}.')
     return entries
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in fields:
-            raise ValueError(f"the key {key[:60]!r} stands twice in one object")
-        fields[key] = value
-    return fields
 
 
 def _template(entry: _Entry, today: date) -> Template:

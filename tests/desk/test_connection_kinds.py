@@ -16,7 +16,8 @@ from dsdesk.model.errors import Conflict, CredentialsRejected, InvalidInput, Sig
 from dsdesk.model.submission import Submission
 from dsdesk.model.template import Template
 from tests.connectors.real_parts import gnome_keyring
-from tests.desk.warehouse import database, load_template, load_values, workflow
+from tests.desk.warehouse import database, load_template, load_values, refusing_address, workflow
+from tests.support import run_when, submit
 
 POSTGRES = Connection(kind="sql", name="PG", url="postgresql://loader@localhost/dwh")
 WITH_BASIC = ConnectionKind(
@@ -142,3 +143,14 @@ async def test_a_shared_value_never_makes_two_jobs_the_same(idle_desk):
         ("select 1 as id", "QA"),
         ("select 2", None),
     ]
+
+
+async def test_a_missing_password_is_blamed_on_the_connection_that_lacks_it(desk):
+    await database(desk, "DWH")
+    with refusing_address() as address:
+        await database(desk, "ERP", url=f"postgresql://me@{address}/erp", secret_home=SecretHome.MEMORY)
+        run_id = await submit(desk, Submission("load-sql", load_values(source="ERP")))
+        await run_when(desk, run_id, lambda run: run.needs_sign_in)
+    target, source = await desk.connections.statuses()
+    assert (target.trouble, source.reach) == ("", Reach.SIGN_IN)
+    assert source.trouble == "The password of ERP is not available."

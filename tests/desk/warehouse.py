@@ -1,10 +1,21 @@
 """SQL connections, jobs and workflows for the tests of forms and templates."""
 
+import contextlib
+import socket
+
 from msgspec import structs
 
 from dsdesk.diagram.document import Diagram, Link, Node
 from dsdesk.model.connection import Connection
 from dsdesk.model.template import Template
+
+
+@contextlib.contextmanager
+def refusing_address():
+    """A host and port of the test's own, on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{held.getsockname()[1]}"
 
 
 async def database(desk, name, **fields):

@@ -9,7 +9,7 @@ from dsdesk.model.run import RunQuery
 from dsdesk.model.template import Template
 from dsdesk.ui.dialogs.submit_several import SubmitSeveralDialog
 from dsdesk.ui.forms.parameters import ParameterForm, Purpose, inputs_of
-from tests.desk.warehouse import database, load_template, load_values, workflow
+from tests.desk.warehouse import database, load_template, load_values, refusing_address, workflow
 from tests.support import until
 
 
@@ -22,11 +22,12 @@ async def test_a_pasted_password_moves_to_its_own_field(operator, desk):
     await operator.fill("Name", "DWH")
     await operator.choose("Kind", "SQL database")
     await operator.sees("no keyring")
-    await operator.fill("Database URL", "postgresql://loader:hunter%402@localhost:1/dwh")
-    await operator.click("Save")
-    await operator.sees("EXTCONNECTION:GLOBAL.DWH")
+    with refusing_address() as address:
+        await operator.fill("Database URL", f"postgresql://loader:hunter%402@{address}/dwh")
+        await operator.click("Save")
+        await operator.sees("Not tried.")
     (saved,) = await desk.connections.listed()
-    assert (saved.url, saved.secret_home) == ("postgresql://loader@localhost:1/dwh", SecretHome.MEMORY)
+    assert (saved.url, saved.secret_home) == (f"postgresql://loader@{address}/dwh", SecretHome.MEMORY)
     assert await desk.parts.client.session(saved).password() == "hunter@2"
 
 

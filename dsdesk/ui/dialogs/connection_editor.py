@@ -28,8 +28,12 @@ class ConnectionEditor(FormDialog[Connection]):
         self.setMinimumHeight(min(640, self.screen().availableGeometry().height() - 60))
         self.kind = choices({key: kind.label for key, kind in KINDS.items()}, draft.kind)
         self.kind.currentIndexChanged.connect(self._switch_kind)
-        chooser = Form(label_width=130)
-        chooser.add("kind", "Kind", self.kind)
+        left = column(self.tabs)
+        left.setStretch(0, 1)
+        if source is None:
+            chooser = Form(label_width=130)
+            chooser.add("kind", "Kind", self.kind)
+            left.insertWidget(0, chooser)
         self._show_fields(draft)
         test = column(
             row(label("Test", "heading"), None, button("Test connection", self._test)),
@@ -37,9 +41,7 @@ class ConnectionEditor(FormDialog[Connection]):
             None,
             spacing=12,
         )
-        if source:
-            chooser.deleteLater()
-        sides = row(self.tabs if source else column(chooser, self.tabs), test, spacing=MARGIN + 8)
+        sides = row(left, test, spacing=MARGIN + 8)
         sides.setStretch(0, 5)
         sides.setStretch(1, 3)
         save = button("Save", lambda: self.work(self._save()), "primary")
@@ -72,6 +74,7 @@ class ConnectionEditor(FormDialog[Connection]):
     async def _look_for_a_keyring(self) -> None:
         if problem := await self._shell.desk.connections.keyring_problem():
             fields = self.fields
+            fields.usual_home = SecretHome.MEMORY
             fields.general.fields["secret_home"].hint(problem.failure.cause)
             if self._source is None and fields.home.currentData() == SecretHome.KEYRING:
                 needs_one = fields.typed or not kind_of(fields.connection).secret_is_optional

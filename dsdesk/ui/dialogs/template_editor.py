@@ -57,7 +57,8 @@ class TemplateEditor(FormDialog[Template]):
             shell, self.scope, inputs_of(draft.kind), draft.defaults, Purpose.TEMPLATE
         )
         dates = label(
-            f"A required value that is left empty is asked at submission. A value may hold dates:\n{'   '.join(EXAMPLES[:4])}",
+            "A required value that is left empty is asked at submission. "
+            f"A value may hold dates:\n{'   '.join(EXAMPLES[:4])}",
             "muted",
             wrap=True,
         )

@@ -34,6 +34,7 @@ class ConnectionForms:
         self._with_secret_inside: list[tuple[QLineEdit, Setting]] = []
         # By field, the choice of whether it is given.
         self.modes: dict[str, QComboBox] = {}
+        self.usual_home = SecretHome.KEYRING
         is_optional = self._kind.secret_is_optional
         self.home = choices(_HOMES | _NOWHERE if is_optional else _HOMES, draft.secret_home.value)
         unchanged = "Unchanged" if has_secrets else ""
@@ -72,7 +73,7 @@ class ConnectionForms:
                 box.setText(rest)
                 self.secret.setText(secret)
                 if self.home.currentData() == SecretHome.NONE:
-                    self.keep_in(SecretHome.MEMORY)
+                    self.keep_in(self.usual_home)
                 self.general.fields["client_secret"].hint(f"Moved here from the {field.label}.")
 
     def _add(self, field: Setting) -> None:

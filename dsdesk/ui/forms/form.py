@@ -30,6 +30,7 @@ class Field:
         self.editor = editor
         self.title = label(title)
         self.title.setMinimumHeight(30)
+        self.title.setContentsMargins(0, 0, GAP, 0)
         self.title.setBuddy(editor)
         self.note = label(wrap=True)
         line = row(editor, *beside)

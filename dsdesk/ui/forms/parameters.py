@@ -125,7 +125,9 @@ class ParameterForm(Form):
 
     def _follow_the_workflow(self) -> DeclaredPairs | None:
         picker, pairs = (self._editors.get(name) for name in (WORKFLOW, PARAMETERS.name))
-        if not (picker and pairs and isinstance(pairs.widget, PairsEditor)):
+        if self._purpose is Purpose.SHARED or not (
+            picker and pairs and isinstance(pairs.widget, PairsEditor)
+        ):
             return None
         with_defaults = self._purpose is Purpose.SUBMIT
         declared = DeclaredPairs(self._shell.desk, self._scope, pairs.widget, with_defaults=with_defaults)

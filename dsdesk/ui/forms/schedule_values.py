@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import structs
 
 from dsdesk.desk.jobs import DEFINITIONS
+from dsdesk.desk.schedule_targets import DELETED
 from dsdesk.diagram.workflow.kinds import WORKFLOW
 from dsdesk.model.definition import Kind, Parameter
 from dsdesk.model.template import Template
@@ -21,6 +22,7 @@ class ValuesForm(ParameterForm):
     def __init__(self, shell: Shell, scope: Scope, template: Template, values: Mapping[str, Any]) -> None:
         definition = DEFINITIONS[template.kind]
         self._needed = [f"{each.name}.{key}".rstrip(".") for each, key in template.open_places(definition)]
+        self._needed += [name for name, value in values.items() if value == DELETED]
         shown, texts = [], {}
         for each in definition.inputs:
             own, given = template.defaults.get(each.name), values.get(each.name)

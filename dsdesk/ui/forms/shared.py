@@ -61,7 +61,7 @@ class SharedInputs:
         if parameter.kind is Kind.PAIRS:
             about = "Each goes to the templates that have a parameter of that name."
         elif parameter.kind is Kind.CONNECTION:
-            about = "A connection chosen here is used for all of them that have such a one."
+            about = "A connection chosen here replaces each template's own."
         elif parameter.kind in OVERRIDDEN_WHEN_SHARED:
             about = "It is used for all templates of that kind."
         if sum(each.label == label for _kind, each in self._fields.values()) > 1:

@@ -77,6 +77,7 @@ class TimetableForm(Form):
             self._zone.editTextChanged,
         ):
             changed.connect(lambda _value: self._preview())
+        shell.ticked.connect(self._preview)
         self._switch_to(self._kind)
 
     @property
