@@ -3,7 +3,9 @@
 import contextlib
 import logging
 from collections.abc import AsyncIterator, Collection
+from functools import cached_property
 from logging.handlers import RotatingFileHandler
+from typing import TYPE_CHECKING
 
 from dsdesk.desk.channels import Channels
 from dsdesk.desk.chores import Chores
@@ -16,7 +18,6 @@ from dsdesk.desk.overview import Overview
 from dsdesk.desk.parts import Parts
 from dsdesk.desk.preferences import Preferences
 from dsdesk.desk.runs import Runs
-from dsdesk.desk.schedules import Schedules
 from dsdesk.desk.templates import Templates
 from dsdesk.desk.timings import Timings
 from dsdesk.desk.watches import Watches
@@ -29,6 +30,9 @@ from dsdesk.model.message import Command
 from dsdesk.processes.registry import PROCESSES
 from dsdesk.store.events import Changes, Topic, announce
 from dsdesk.store.profile import Profile
+
+if TYPE_CHECKING:
+    from dsdesk.desk.schedules import Schedules
 
 
 class Desk:
@@ -44,7 +48,6 @@ class Desk:
         self.messages = Messages(parts)
         self.templates = Templates(parts, self.settings)
         self.workflows = Workflows(parts, self.settings)
-        self.schedules = Schedules(parts, self.jobs)
         self.channels = Channels(parts)
         self.timings = Timings(parts)
         self.watches = Watches(parts)
@@ -53,6 +56,13 @@ class Desk:
         chores = Chores(parts, self.channels, self.connections, self.messages, self.settings, self.overview)
         self._host = Host(Services(parts.database, parts.client, parts.clock), parts.feed, PROCESSES, chores)
         self.fresh = Freshness(parts, self._host, self.runs, self.watches, self.overview, self.connections)
+
+    @cached_property
+    def schedules(self) -> "Schedules":
+        # Most commands never need them, and start sooner without.
+        from dsdesk.desk.schedules import Schedules
+
+        return Schedules(self.parts, self.jobs)
 
     @property
     def is_driving(self) -> bool:

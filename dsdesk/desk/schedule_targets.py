@@ -14,11 +14,13 @@ from dsdesk.model.schedule import Schedule, Target
 from dsdesk.model.submission import Submission
 from dsdesk.model.template import Template, clean_default, expanded
 from dsdesk.store import drawings
-from dsdesk.store.names import Names
+from dsdesk.store.names import Names, naming_inputs
+
+DELETED = "(deleted)"
 
 
 def name_of(names: Names, target: Target) -> str:
-    return names.listed(target.kind).get(str(target.id), "(deleted)")
+    return names.listed(target.kind).get(str(target.id), DELETED)
 
 
 def template_of(names: Names, target: Target) -> Template:
@@ -44,10 +46,12 @@ def stored_values(names: Names, schedule: Schedule, today: date) -> dict[str, An
 
 
 def with_names(names: Names, stored: Schedule) -> Schedule:
-    """As it is shown and edited."""
+    """What has been deleted keeps its place, so that the template's own value does not stand in for it."""
     template = names.templates.get(str(stored.target.id)) if stored.target.kind != WORKFLOW else None
     inputs = DEFINITIONS[template.kind].inputs if template else ()
-    return structs.replace(stored, values=names.outward(inputs, stored.values))
+    return structs.replace(
+        stored, values=dict.fromkeys(stored.values, DELETED) | names.outward(inputs, stored.values)
+    )
 
 
 def submission_of(names: Names, stored: Schedule, day: date) -> Submission:
@@ -57,9 +61,8 @@ def submission_of(names: Names, stored: Schedule, day: date) -> Submission:
     given: Mapping[str, Any] = {
         each.name: expanded(each, values[each.name], day) for each in definition.inputs if each.name in values
     }
-    for parameter in definition.inputs:
-        # The template's own connection must not stand in for the one that was meant.
-        if parameter.name in stored.values.keys() - values.keys():
+    for parameter in naming_inputs(definition.inputs):
+        if values.get(parameter.name) == DELETED:
             raise InvalidInput(
                 f"{parameter.label} names something that has been deleted.", field=parameter.name
             )

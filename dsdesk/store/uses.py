@@ -5,7 +5,7 @@ from typing import Any
 
 from dsdesk.diagram.workflow.kinds import OWN_KINDS, WORKFLOW
 from dsdesk.model.definition import Kind, Parameter, ProcessDefinition
-from dsdesk.store import drawings, schedules, templates
+from dsdesk.store import drawings, templates
 from dsdesk.store.database import Transaction
 
 Definitions = Mapping[str, ProcessDefinition]
@@ -31,6 +31,9 @@ def _users(
 
 def _stored_jobs(db: Transaction) -> Iterator[tuple[str, str, Mapping[str, Any]]]:
     """Each one's holder, its kind and its values."""
+    # Not at the top, where it would slow the start of every command.
+    from dsdesk.store import schedules
+
     by_id = {template.id: template for template in templates.listed(db)}
     for template in by_id.values():
         yield f"the template {template.label}", template.kind, template.defaults

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 from msgspec import structs
 
+from dsdesk.desk.connection_use import usage_of
 from dsdesk.desk.desk import open_desk
 from dsdesk.diagram.document import Diagram, Link, Node
 from dsdesk.model.alert import AlertKind
@@ -176,14 +177,24 @@ async def test_what_it_names_can_be_renamed_and_not_deleted(desk, sim):
     other = await desk.connections.save(draft_for(sim, name="Other"), {})
     template = await chain_template(desk)
     await scheduled(desk, template=template, values={"connection": "other"})
-    for removal in (desk.templates.remove([template]), desk.connections.remove(other)):
-        with pytest.raises(Conflict, match="the schedule Nightly"):
-            await removal
+    with pytest.raises(Conflict, match="the schedule Nightly"):
+        await desk.templates.remove([template])
     await desk.templates.save(structs.replace(template, name="Renamed"))
     await desk.connections.save(structs.replace(other, name="QA"), {})
     await look_at(desk, "2027-01-06T02:30:00Z")
     run = await desk.runs.get(1)
     assert (run.template, run.connection) == ("Renamed", "QA")
+
+
+async def test_the_templates_connection_does_not_stand_in_for_a_deleted_one(desk, sim):
+    other = await desk.connections.save(draft_for(sim, name="Other"), {})
+    schedule = await scheduled(desk, values={"connection": "other"})
+    assert (await desk.parts.database.read(usage_of, other)).users == ["the schedule Nightly"]
+    await desk.connections.remove(other)
+    await look_at(desk, "2027-01-06T02:30:00Z")
+    assert await outcomes(desk, schedule) == [("refused", 1)]
+    with pytest.raises(InvalidInput, match="deleted"):
+        await desk.schedules.save((await desk.schedules.find("Nightly")).schedule)
 
 
 async def test_a_workflow_gets_its_parameters_and_the_due_day(desk, tenant):

@@ -29,7 +29,7 @@ async def test_a_new_schedule_is_previewed_fires_and_shows_what_it_missed(operat
     await operator.fill("Expression", "* * * mon:fri 25 30 0")
     await operator.sees("The hour field cannot be '25'")
     await operator.fill("Expression", "* * * mon:fri 6 30 0")
-    for text in ("At 06:30, on Monday to Friday", "hour 6 · minute 30", "Mon 2027-01-11 06:30:00 CET"):
+    for text in ("At 06:30, on Monday to Friday", "hour=6 · minute=30", "Mon 2027-01-11 06:30:00 CET"):
         await operator.sees(text)
     await operator.find("DAY")
     await operator.click("Save")

@@ -22,7 +22,7 @@ class Pattern:
         clock: tuple[Collection[int], Collection[int], Collection[int]],
     ) -> None:
         """`matches` may ask about a day's place in its month and week. `clock` is hours, minutes, seconds."""
-        self.labelled = " · ".join(f"{name} {text}" for name, text in fields.items())
+        self.labelled = " · ".join(f"{name}={text}" for name, text in fields.items())
         self.words = words
         self.is_hourly = len(clock[0]) == 24
         self._years, self._months, self._matches, self._clock = years, sorted(months), matches, clock

@@ -69,7 +69,7 @@ class ScheduleEditor(FormDialog[Schedule]):
         about, rules = Form(), Form()
         about.add("target", "Template or workflow", self._target, "", self._chosen)
         about.add("name", "Name", self._name, "", lambda: clean_name(self._name.text()))
-        late = f"A time is missed when it is noticed over {GRACE.seconds // 60} minutes late."
+        late = f"That is, noticed over {GRACE.seconds // 60} minutes late."
         rules.add("missed", "If times are missed", self._missed, late)
         rules.add(
             "overlap", "If it is still running", self._overlap, "A pending restart on error counts too."

@@ -37,7 +37,7 @@ class SchedulesPage(Page):
         self._found: dict[int, Standing] = {}
         self._prospects: dict[int, Prospect] = {}
         self.table: Table[int] = Table("Schedules", _COLUMNS, self._cells, shell.memory)
-        self._search = search_box("Search the schedules", 200)
+        self._search = search_box("Search", 200)
         self._pause = button("Pause", lambda: self._do(self._pause_or_resume))
         self._buttons = (
             button("Run now", lambda: self._do(self._run_now), glyph="mdi6.play"),
