@@ -66,7 +66,10 @@ async def timeline(desk: Desk, run_id: int, output: Path) -> None:
     await desk.fresh.runs(run_id)
     run, detail = await desk.runs.get(run_id), await desk.runs.detail(run_id)
     if not detail.tasks:
-        raise Conflict(f"Run {run_id} has no tasks to draw.")
+        raise Conflict(
+            f"Run {run_id} has no tasks to draw.",
+            f"`dsdesk export bundle {run_id}` has its log and activity.",
+        )
     await desk.timings.read_habits(run)
     told = await desk.timings.explained(run)
     as_of: datetime = run.ended_at or run.checked_at or desk.clock.now()

@@ -34,7 +34,7 @@ async def _refresh(desk: Desk, seconds: int) -> None:
     if seconds:
         if is_interactive():
             await make_ready_to_drive(desk, (each.connection_id for each in await desk.watches.listed()))
-            remark("Asking SAP…")
+        remark(f"Asking SAP, for at most {seconds} s. --wait 0 uses what is stored.")
         if not await desk.fresh.overview(seconds):
             remark(
                 f"Not every job could be read from SAP within {seconds} s. "

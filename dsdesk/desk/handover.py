@@ -12,10 +12,11 @@ from dsdesk.desk.overview import Row
 from dsdesk.model.connection import Reach
 from dsdesk.model.errors import Failure
 from dsdesk.model.message import Message
-from dsdesk.model.run import ACTIVE_STATUSES, Run, RunQuery, RunStatus
-from dsdesk.model.verdict import Verdict
+from dsdesk.model.run import ACTIVE_STATUSES, Run, RunDetail, RunQuery, RunStatus
+from dsdesk.model.verdict import PAUSED, Verdict
 from dsdesk.model.wording import counted, full_time, one_line, plain, short_time, some_of
 from dsdesk.store import listing, runs
+from dsdesk.store.commands import NOT_CARRIED_OUT
 
 USUAL_HOURS = 12
 HOURS = range(1, 24 * 31 + 1)
@@ -78,6 +79,14 @@ async def handover(desk: Desk, hours: int = USUAL_HOURS) -> Handover:
     ]
     done = await database.read(runs.activity_since, since)
     acted_on = {run.id: run for run in await desk.runs.get_many({run_id for run_id, _entry in done})}
+    details = {
+        run.id: detail for run, detail in await desk.runs.with_details([run.id for _each, run in messages])
+    }
+    retried = [run for run in (*ended, *live) if run.retried_at]
+    errors = {
+        run.id: [each for each in await desk.runs.activity(run.id) if each.text.startswith("Error: ")]
+        for run in retried
+    }
     sections = {
         "Needs attention now": [writer.problem(row) for row in problems],
         "Other failures": [
@@ -85,7 +94,18 @@ async def handover(desk: Desk, hours: int = USUAL_HOURS) -> Handover:
             for run in ended
             if run.status is not RunStatus.COMPLETED and run.id not in on_the_board
         ],
-        "Operator messages": [writer.message(*each) for each in messages],
+        "Failed, and retried": [
+            [
+                writer.run(run),
+                *(f"{writer.when(each.at)} {one_line(each.text, 1000)}" for each in errors[run.id]),
+                f"Now {run.status}",
+            ]
+            for run in retried
+        ],
+        "Operator messages": [writer.message(message, run, details[run.id]) for message, run in messages],
+        "Paused outside a maintenance set": [
+            [writer.run(row.run)] for row in rows if row.run and row.finding.reason == PAUSED
+        ],
         "Paused for maintenance": [
             [
                 f"{each.name}, since {writer.when(each.at)} by {each.by}",
@@ -97,11 +117,12 @@ async def handover(desk: Desk, hours: int = USUAL_HOURS) -> Handover:
         "Who did what": [
             [
                 writer.run(acted_on[run_id]),
-                f"{writer.when(entry.at)} {entry.actor}: {one_line(entry.text)}",
+                f"{writer.when(entry.at)} {entry.actor or 'dsdesk'}: {one_line(entry.text)}",
                 *_noted(entry.note),
             ]
             for run_id, entry in done
-            if entry.actor and (entry.note or not entry.text.startswith("Submitted"))
+            if NOT_CARRIED_OUT in entry.text
+            or (entry.actor and (entry.note or not entry.text.startswith(("Submitted", "Started by"))))
         ],
     }
     verdicts, ends = Counter(row.finding.verdict for row in rows), Counter(run.status for run in ended)
@@ -134,8 +155,9 @@ class _Writer:
         return short_time(moment, self._zone, self._now)
 
     def run(self, run: Run) -> str:
-        log = f" · log ID {run.log_id}" if run.log_id else ""
-        return f"{run.name} · {run.connection}{' (PROD)' * run.production} · {run.space}{log}"
+        place = (run.connection + " (PROD)" * run.production).strip()
+        known_as = f"log ID {run.log_id}" if run.log_id else f"run {run.id}"
+        return " · ".join(filter(None, (run.name, place, run.space, known_as)))
 
     def failure(self, run: Run) -> list[str]:
         failure = run.failure or Failure("")
@@ -156,11 +178,13 @@ class _Writer:
             lines += [f"Acknowledged {self.when(given.at)} by {given.by}", *_noted(given.note)]
         return lines
 
-    def message(self, message: Message, run: Run) -> list[str]:
+    def message(self, message: Message, run: Run, detail: RunDetail) -> list[str]:
+        worst = f" ({message.most_items:,} at the worst)" * (message.most_items > len(message.question.items))
         return [
             self.run(run),
-            f"{self.when(message.raised_at)} {message.question.title}",
+            f"{self.when(message.raised_at)} {message.question.title}{worst}",
             *message.question.digest.splitlines()[1:],
+            *(f"Correlation ID: {each}" for each in detail.correlation_ids[-1:]),
             outcome_text(message) or "Still waits for a reply",
             *_noted(message.note),
         ]

@@ -2,7 +2,7 @@
 
 from datetime import datetime, tzinfo
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.desk.parts import Parts, clean_note
@@ -85,6 +85,7 @@ class Overview:
             return
         await self._settings.load()
         rows = await self.rows()
+        rows += [structs.replace(row, finding=row.finding.besides) for row in rows if row.finding.besides]
         # One failed task fails every chain around it, and the outermost one tells of it if it is watched.
         outer = [row.run for row in rows if row.run and not row.run.nested]
         told = {run.failure.cause for run in outer if run.failure}

@@ -97,6 +97,8 @@ class Message(Struct, frozen=True, kw_only=True):
     note: str = ""
     # Why the last reply could not be carried out.
     refusal: str = ""
+    # The most items that it has listed before a change.
+    most_items: int = 0
 
 
 class CommandStatus(StrEnum):

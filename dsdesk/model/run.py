@@ -157,6 +157,8 @@ class RunDetail(Struct, frozen=True, omit_defaults=True):
     raw: str = ""
     # The log section that holds the deepest failure.
     failed_section: str | None = None
+    # The newest of a flow, which may never end with a failure that has them.
+    correlation_ids: tuple[str, ...] = ()
     # For a run that is drawn on the canvas.
     node_states: dict[str, State] = {}
 

@@ -12,10 +12,12 @@ from msgspec import Struct
 from dsdesk.model.deadline import WINDOW
 from dsdesk.model.run import Item, Run, RunStatus, State
 from dsdesk.model.watch import Watch
-from dsdesk.model.wording import counted, duration, short_time, some_of
+from dsdesk.model.wording import counted, duration, sentence, short_time, some_of
 
 # A poll of the status alone is newer than the transfer times, which are read less often.
 _READ_LAG_SECONDS = 60
+
+PAUSED = "Paused."
 
 
 class Verdict(StrEnum):
@@ -36,6 +38,8 @@ class Finding(Struct, frozen=True):
     remedy: str = ""
     # The same for as long as it is the same problem, so that it alerts once. Empty when there is none.
     key: str = ""
+    # A lesser problem that the verdict would hide. It alerts by itself.
+    besides: "Finding | None" = None
 
 
 class Evidence(Struct, frozen=True):
@@ -111,7 +115,11 @@ def _after_the_end(evidence: Evidence, run: Run) -> Finding:
 
 
 def _while_running(evidence: Evidence, run: Run) -> Finding:
-    if found := _failed_objects(evidence, run) or _stale(evidence, run):
+    failed, stale = _failed_objects(evidence, run), _stale(evidence, run)
+    if failed and stale:
+        reason = f"{sentence(failed.reason)} {stale.reason}"
+        return Finding(failed.verdict, reason, stale.remedy, f"{failed.key} {stale.key}", stale)
+    if found := failed or stale:
         return found
     since = run.retried_at or run.started_at
     seconds = (
@@ -126,9 +134,7 @@ def _while_running(evidence: Evidence, run: Run) -> Finding:
     if evidence.has_objects and not evidence.objects:
         return Finding(Verdict.UNKNOWN, "It is running; its objects have not been read yet.")
     if _is_paused(evidence):
-        return Finding(
-            Verdict.RUNNING, "Paused for maintenance." if evidence.is_in_maintenance else "Paused."
-        )
+        return Finding(Verdict.RUNNING, "Paused for maintenance." if evidence.is_in_maintenance else PAUSED)
     parts = [f"Running since {evidence.when(since)}", run.progress.text]
     if blind := [item for item in evidence.objects if item.state is State.RUNNING and not item.last_transfer]:
         which = "" if len(blind) == len(evidence.objects) else f" for {counted(len(blind), 'object')}"
@@ -180,4 +186,6 @@ def _stale(evidence: Evidence, run: Run) -> Finding | None:
     remedy = "If its source is simply quiet, give this object a limit of its own."
     if is_left_paused:
         reason, remedy = f"The flow is paused. {reason}", "Resume it, or acknowledge the pause."
-    return Finding(Verdict.STALE, reason, remedy, f"stale {run.log_id} {worst.last_transfer}")
+    # Each further object that passes its limit is news.
+    latest = min(idle, key=lambda item: idle[item][0] - idle[item][1])
+    return Finding(Verdict.STALE, reason, remedy, f"stale {run.log_id} {latest.last_transfer}")

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import hashlib
+from functools import partial
 
 from msgspec import field, json, structs
 
@@ -13,6 +14,7 @@ from dsdesk.engine.context import Context
 from dsdesk.engine.process import Done, Failed, Killed, Outcome, Params, Wait
 from dsdesk.model.definition import Parameter, ProcessDefinition
 from dsdesk.model.errors import Conflict, DeskError, Failure, Refused, RemoteError
+from dsdesk.model.maintenance import Flow
 from dsdesk.model.message import KILL, STOP_WATCHING, Choice, Command
 from dsdesk.model.run import Progress, RunDetail, RunStatus, State
 from dsdesk.model.wording import counted, some_of
@@ -29,6 +31,7 @@ from dsdesk.processes.datasphere_job import (
     space_parameter,
 )
 from dsdesk.processes.flow_failures import COMPLETE, ERROR, RESTART, TERMINATE, Failures
+from dsdesk.store import maintenance
 
 _TERMINATE = Choice(
     KILL,
@@ -76,6 +79,7 @@ class FlowState(JobState):
     failures: Failures = field(default_factory=Failures)
     # Of the status that was last read together with the log, if it was readable.
     digest: str = ""
+    is_paused: bool = False
 
 
 class RunReplicationFlow(DatasphereJob[FlowState]):
@@ -146,6 +150,8 @@ class RunReplicationFlow(DatasphereJob[FlowState]):
             context.question = None
         elif key in (_PAUSE.key, _RESUME.key):
             await flow_control.switch(job, status, "pause" if key == _PAUSE.key else "resume")
+            if key == _RESUME.key:
+                _leave_maintenance(context)
         elif key in (RESTART, "restart-objects"):
             if not command.items:
                 raise Conflict("It is not known which objects failed.", "Restart them in SAP's monitor.")
@@ -176,6 +182,13 @@ async def _read(job: Job, log: Log) -> FlowStatus:
     return status
 
 
+def _leave_maintenance(context: Context) -> None:
+    run = context.run
+    context.also(
+        partial(maintenance.release, flow=Flow(run.connection_id, run.space, run.name), log_id=run.log_id)
+    )
+
+
 def _digest(status: FlowStatus) -> str:
     """Equal for two answers that differ only in their transfer times."""
     objects = tuple(structs.replace(item, last_transfer=None) for item in status.objects)
@@ -184,12 +197,16 @@ def _digest(status: FlowStatus) -> str:
 
 def _write_log(job: Job, log: Log) -> None:
     job.context.write_log(_SECTION, log_text.section(job.target.name, log, job.context.run.log_id))
-    job.context.update_detail(failed_section=_SECTION if log.errors else None)
+    latest = tuple(dict.fromkeys(log.correlation_ids))[-3:]
+    job.context.update_detail(failed_section=_SECTION if log.errors else None, correlation_ids=latest)
 
 
 async def _look(job: Job, state: FlowState, log: Log) -> FlowStatus:
     context = job.context
     status = await _read(job, log)
+    if state.is_paused and status.state is State.RUNNING:
+        _leave_maintenance(context)
+    state.is_paused = status.state is State.PAUSED or (state.is_paused and status.state is State.UNKNOWN)
     state.digest = _digest(status) if status.is_readable else ""
     if not status.is_readable:
         which = "some objects" if status.having(*set(State) - {State.UNKNOWN}) else "the objects"

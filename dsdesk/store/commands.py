@@ -12,6 +12,8 @@ from dsdesk.store import messages, runs
 from dsdesk.store.database import Transaction, encode
 from dsdesk.store.events import Topic, announce
 
+NOT_CARRIED_OUT = "was not carried out"
+
 
 def give(db: Transaction, command: Command, now: datetime) -> Command:
     command_id = db.execute("INSERT INTO commands VALUES (NULL, ?, 1, '')", (command.run_id,)).lastrowid
@@ -47,7 +49,7 @@ def settle(db: Transaction, command: Command, refusal: str, now: datetime) -> No
     )
     if refusal:
         runs.record(
-            db, command.run_id, Activity(now, "", f"{command.choice.label} was not carried out: {refusal}")
+            db, command.run_id, Activity(now, "", f"{command.choice.label} {NOT_CARRIED_OUT}: {refusal}")
         )
     message = messages.open_for(db, command.run_id)
     if message is None or message.id != command.message_id:

@@ -3,7 +3,7 @@
 import msgspec
 from msgspec import structs
 
-from dsdesk.model.maintenance import MaintenanceSet, Member
+from dsdesk.model.maintenance import Flow, Hold, MaintenanceSet, Member
 from dsdesk.store.database import Transaction, encode
 from dsdesk.store.events import Topic, announce
 
@@ -29,6 +29,14 @@ def save_member(db: Transaction, name: str, member: Member) -> None:
     if current := get(db, name):
         members = tuple(member if each.flow == member.flow else each for each in current.members)
         save(db, structs.replace(current, members=members))
+
+
+def release(db: Transaction, flow: Flow, log_id: str | None) -> None:
+    """Someone has resumed it, so a later pause is theirs and no set's to undo."""
+    for chosen in listed(db):
+        for member in chosen.held:
+            if (member.flow, member.log_id, member.hold) == (flow, log_id, Hold.PAUSED):
+                save_member(db, chosen.name, structs.replace(member, hold=Hold.LEFT))
 
 
 def remove(db: Transaction, name: str) -> None:

@@ -56,7 +56,8 @@ def ask(db: Transaction, run_id: int, question: Question | None, now: datetime) 
     current = open_for(db, run_id)
     if current and question and current.question.key == question.key:
         if current.question != question:
-            save(db, structs.replace(current, question=question))
+            most = max(current.most_items, len(current.question.items))
+            save(db, structs.replace(current, question=question, most_items=most))
         return
     if current:
         save(db, structs.replace(current, status=MessageStatus.WITHDRAWN, closed_at=now))

@@ -5,7 +5,8 @@ import pytest
 from dsdesk.desk.desk import open_desk
 from dsdesk.model.maintenance import Flow
 from dsdesk.simulator.datasphere import FlowObject
-from tests.support import until
+from tests.processes.steps import act, started
+from tests.support import flow_job, run_when, until
 
 
 @pytest.fixture
@@ -38,6 +39,17 @@ async def test_after_a_restart_exactly_the_flows_that_it_paused_are_resumed(idle
         assert await again.maintenance.listed() == []
     assert paused(tenant, flows) == ["RF_0", "RF_13"]
     assert list(holds(done).values()).count("resumed") == 12
+
+
+async def test_a_flow_that_someone_resumed_and_paused_again_stays_paused(desk, tenant, connection):
+    tenant.add_flow("S", "RF", [FlowObject("A")])
+    run_id = await started(desk, flow_job())
+    await desk.maintenance.pause("Upgrade", [Flow(connection.id, "S", "RF")])
+    for action in ("resume", "pause"):
+        await run_when(desk, run_id, lambda run, action=action: action in run.offers)
+        await act(desk, run_id, action)
+    await desk.maintenance.resume("Upgrade")
+    assert (tenant.flow_state("S", "RF"), await desk.maintenance.listed()) == ("PAUSED", [])
 
 
 async def test_what_cannot_be_paused_is_named_and_the_rest_is(idle_desk, tenant, start):

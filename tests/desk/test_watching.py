@@ -71,6 +71,7 @@ async def test_a_failure_names_the_deepest_task_alerts_once_and_clears_on_retry(
     assert (await row_when(desk, "TC", "ok")).acknowledgement is None
     assert await alerts_of(desk) == ["TC completed"]
     await row_when(desk, "INNER", "ok")
+    assert "Task V_Deep failed" in (await handover(desk)).sections["Failed, and retried"][0][1]
     assert len(await desk.runs.matching(RunQuery(search="TC"))) == 9
 
 
@@ -180,6 +181,22 @@ async def test_only_an_object_without_transfers_is_stale_and_a_transfer_clears_i
     tenant.set_object_state("S", "RF", "BILLING", "DELTA_RUNNING")
     clock.jump(minutes=5)
     await row_when(desk, "RF", "running")
+
+
+async def test_each_further_stale_object_alerts_even_beside_a_failed_one(desk, connection, tenant, clock):
+    present(tenant)
+    objects = [FlowObject("A", retrying_after=1), FlowObject("B", retrying_after=HOUR), FlowObject("C")]
+    tenant.add_flow("S", "RF", objects)
+    tenant.start_flow("S", "RF")
+    await desk.watches.add(connection, "S", [FLOW])
+    clock.jump(hours=4.5)
+    await desk.overview.acknowledge(await row_when(desk, "RF", "stale"))
+    tenant.fail_objects("S", "RF", ["C"], "Locked")
+    await row_when(desk, "RF", "failed")
+    await alerts_of(desk)
+    clock.jump(hours=1)
+    await row_when(desk, "RF", "failed", lambda row: "Also B" in row.finding.reason)
+    assert await alerts_of(desk) == ["RF is stale"]
 
 
 async def test_a_pause_becomes_stale_unless_a_maintenance_set_holds_it(desk, connection, tenant, clock):
