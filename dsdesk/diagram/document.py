@@ -4,6 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
+LinkKey = tuple[str, str, str, str]
+
 
 class Node(Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str
@@ -22,7 +24,7 @@ class Link(Struct, frozen=True, kw_only=True, omit_defaults=True):
     config: dict[str, Any] = {}
 
     @property
-    def key(self) -> tuple[str, str, str, str]:
+    def key(self) -> LinkKey:
         return self.source, self.source_port, self.target, self.target_port
 
 

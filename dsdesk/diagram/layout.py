@@ -26,7 +26,7 @@ def usual_size(_node: Node) -> tuple[float, float]:
 
 
 def arranged(diagram: Diagram, size_of: SizeOf = usual_size) -> Diagram:
-    """Unconnected parts lie below each other. Where it costs no crossing, nodes keep their order from the top."""
+    """Unconnected parts lie below each other. Nodes keep their order where that costs no crossing."""
     nodes = sorted(diagram.nodes, key=lambda node: node.y)
     number = {node.id: index for index, node in enumerate(nodes)}
     onward: dict[int, list[int]] = defaultdict(list)
@@ -93,7 +93,7 @@ def _columns_of(nodes: list[int], links: list[tuple[int, int]]) -> dict[int, int
 
 
 class _Part:
-    """Connected nodes. A link that passes a column gets a lane there, which is a node with a negative number."""
+    """Connected nodes. A link that passes a column gets a lane there: a node with a negative number."""
 
     def __init__(self, nodes: list[int], onward: Neighbours, sizes: list[tuple[float, float]]) -> None:
         links = _without_cycles(nodes, onward)

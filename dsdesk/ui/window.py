@@ -14,6 +14,7 @@ from dsdesk.desk.desk import Desk
 from dsdesk.model.wording import counted
 from dsdesk.store.events import Topic
 from dsdesk.ui import saving, theme
+from dsdesk.ui.canvas.workbench import Workbench
 from dsdesk.ui.dialogs.handover import HandoverDialog
 from dsdesk.ui.dialogs.prompts import confirm
 from dsdesk.ui.message_queue import MessageQueue
@@ -109,16 +110,12 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         application = cast(QApplication, QApplication.instance())
-        if (
-            not self.shell.is_watching
-            or self._is_throwaway
-            or self.has_quit.is_set()
-            or application.isSavingSession()
-        ):
+        stays = self.shell.is_watching and not self._is_throwaway and not application.isSavingSession()
+        if self.has_quit.is_set() or not (stays or self._unsaved):
             self.has_quit.set()
             return
         event.ignore()
-        if self.tray.is_there:
+        if stays and self.tray.is_there:
             self.hide()
             self.tray.notify(
                 "dsdesk keeps watching from the tray", f"To stop, choose Quit in its menu. {_QUITTING_MEANS}"
@@ -126,7 +123,17 @@ class MainWindow(QMainWindow):
         else:
             self.quit()
 
+    @property
+    def _unsaved(self) -> list[tuple[Page, Workbench]]:
+        benches = ((page, bench) for page in self._pages.values() for bench in page.findChildren(Workbench))
+        return [(page, bench) for page, bench in benches if bench.session.is_unsaved]
+
     async def _quit(self) -> None:
+        for page, bench in self._unsaved:
+            self.come_forward()
+            self.open(type(page))
+            if not await bench.may_leave():
+                return
         if self.shell.is_watching and not self._is_throwaway:
             active = self.shell.counts.active
             self.show()

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QHBoxLayout, QMenu
 
 from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.desk.runs import INFERRED_WARNING
-from dsdesk.model.message import DOWNLOAD_LOGS, RETRY, STOP_WATCHING, Choice
+from dsdesk.desk.timings import is_kept_in_sap
+from dsdesk.model.message import DOWNLOAD_LOGS, RETRY, RETRY_AFRESH, STOP_WATCHING, Choice
 from dsdesk.model.run import Run, RunStatus
 from dsdesk.model.wording import some_of
 from dsdesk.ui import saving
@@ -24,6 +25,7 @@ _WITHDRAW = Choice(STOP_WATCHING, "Withdraw", "It has not been started in SAP, a
 _PAUSE = "pause"
 _GLYPHS = {
     RETRY: "mdi6.restart",
+    RETRY_AFRESH: "mdi6.restart-alert",
     _PAUSE: "mdi6.pause",
     "resume": "mdi6.play",
     STOP_WATCHING: "mdi6.eye-off-outline",
@@ -68,6 +70,12 @@ def main_actions(shell: Shell, run: Run) -> list[Action]:
         found.append(
             Action("Reply…", "mdi6.reply", "primary", partial(shell.message_wanted.emit, run.last_message_id))
         )
+    if run.parent:
+        found.append(
+            Action(
+                "Show the workflow", "mdi6.sitemap-outline", "", partial(shell.run_wanted.emit, run.parent)
+            )
+        )
     if run.restarted_as:
         found.append(
             Action(
@@ -87,7 +95,7 @@ def main_actions(shell: Shell, run: Run) -> list[Action]:
     offered = [
         each for each in DEFINITIONS[run.kind].actions if each.key in run.offers and each.picks == "none"
     ]
-    for choice in [_WITHDRAW] if run.status is RunStatus.QUEUED else offered:
+    for choice in [_WITHDRAW] if run.status is RunStatus.QUEUED and is_kept_in_sap(run) else offered:
         # A watch would only take it up again.
         if choice.key != DOWNLOAD_LOGS and not (run.elsewhere and choice.key == STOP_WATCHING):
             role = "danger" if choice.destructive else "primary" if choice.key == RETRY else ""
@@ -101,7 +109,7 @@ def main_actions(shell: Shell, run: Run) -> list[Action]:
 
 def further_actions(shell: Shell, run: Run) -> list[Action]:
     found = [Action("Save as template…", "mdi6.bookmark-outline", "", lambda: shell.do(_keep(shell, run)))]
-    if DEFINITIONS[run.kind].made_of == "tasks" and run.log_id:
+    if DEFINITIONS[run.kind].made_of == "tasks" and (run.log_id or not is_kept_in_sap(run)):
         name = f"{run.name}-{run.id}"
         found += [
             Action(
@@ -150,7 +158,7 @@ async def command(shell: Shell, run: Run, choice: Choice, items: Sequence[str] =
             consequence,
             verb,
             destructive=choice.destructive,
-            about=[whereabouts(run)],
+            about=[whereabouts(run)] if run.connection or run.production else [],
             with_note=True,
             instead="Pause instead" if choice.destructive and _PAUSE in run.offers else "",
         )

@@ -6,13 +6,14 @@ from typing import cast
 
 from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 
-from dsdesk.desk.jobs import DEFINITIONS
+from dsdesk.desk.timings import is_kept_in_sap
 from dsdesk.engine.driver import ATTENTION_SECONDS
 from dsdesk.model.errors import Failure, ProfileError
 from dsdesk.model.run import Run, RunStatus
 from dsdesk.model.wording import age, short_time
 from dsdesk.store.events import Changes, Topic
 from dsdesk.ui.pages.runs import actions
+from dsdesk.ui.pages.runs.diagram_tab import DiagramTab
 from dsdesk.ui.pages.runs.listing import is_stale
 from dsdesk.ui.pages.runs.log_tab import LogTab
 from dsdesk.ui.pages.runs.objects_tab import ObjectsTab
@@ -49,6 +50,7 @@ class RunPane(QWidget):
         self.log = LogTab(shell)
         self.tabs = QTabWidget()
         self._tabs = (
+            DiagramTab(shell),
             TimelineTab(shell),
             SummaryTab(shell),
             ObjectsTab(shell),
@@ -124,8 +126,9 @@ class RunPane(QWidget):
         return cast(Tab, self.tabs.currentWidget())
 
     def _choose_tabs(self, run: Run) -> None:
-        fitting = [tab for tab in self._tabs if tab.made_of in ("", DEFINITIONS[run.kind].made_of)]
-        current = self.tab
+        fitting = [tab for tab in self._tabs if tab.fits(run)]
+        # Each kind opens on its own first tab, unless the operator has chosen another.
+        current = self.tab if self.tabs.currentIndex() else fitting[0]
         # Qt leaves a gap where a tab is merely hidden.
         self.tabs.clear()
         for tab in fitting:
@@ -150,13 +153,15 @@ class RunPane(QWidget):
         parts = [f"Run {run.id}"]
         if run.log_id:
             parts.append(f"Log ID {run.log_id}{' (inferred)' if run.inferred else ''}")
+        if run.parent:
+            parts.append(f"a task of run {run.parent}")
         if run.elsewhere:
             parts.append("started elsewhere")
         if (end := self._shell.desk.timings.expected_end(run)) and end > self._shell.now:
             parts.append(f"expected to end about {short_time(end, self._shell.zone, self._shell.now)}")
         if run.unread and not run.trouble:
             parts.append("reading it from SAP…")
-        if run.checked_at and not run.status.is_final:
+        if run.checked_at and not run.status.is_final and is_kept_in_sap(run):
             parts.append(f"updated {age(run.checked_at, self._shell.now)}")
         self.about.setText(" · ".join(parts))
 

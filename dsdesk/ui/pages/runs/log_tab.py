@@ -7,15 +7,19 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QStackedLayout
 
 from dsdesk.desk.jobs import DEFINITIONS
+from dsdesk.desk.outputs import outputs_of
+from dsdesk.desk.timings import is_kept_in_sap
 from dsdesk.model.message import DOWNLOAD_LOGS
 from dsdesk.model.run import Run
+from dsdesk.model.wording import one_line
 from dsdesk.store.events import Topic
 from dsdesk.ui import saving
 from dsdesk.ui.pages.runs.actions import command
 from dsdesk.ui.pages.runs.tabs import Tab
 from dsdesk.ui.panels import EmptyState
 from dsdesk.ui.shell import Shell
-from dsdesk.ui.widgets import button
+from dsdesk.ui.theme import GAP, MARGIN
+from dsdesk.ui.widgets import Elided, button, column, holder
 
 if TYPE_CHECKING:
     from dsdesk.ui.logview import LogView
@@ -33,23 +37,26 @@ class LogTab(Tab):
         self._empty = EmptyState(
             "mdi6.text-box-outline", "No log yet", "", [("Download all logs", self._download_all)]
         )
-        self._pages = QStackedLayout(self)
+        self.outputs, self._pages = Elided(role="strong"), QStackedLayout()
+        self._above = holder(column(self.outputs, margins=(MARGIN, GAP, MARGIN, 0)))
+        self._above.hide()
+        layout = column(self._above, self._pages, spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
         self._pages.addWidget(self._empty)
 
     async def load(self, run: Run) -> None:
         log = await self.shell.desk.runs.log(run.id)
+        has_no_parts = DEFINITIONS[run.kind].made_of == "nothing"
+        outputs = outputs_of(run, await self.shell.desk.runs.detail(run.id)) if has_no_parts else []
         view = self.view = self.view or await self._make_view()
         self.run = run
         downloadable = DOWNLOAD_LOGS in run.offers
         self._download.setVisible(downloadable)
         self._empty.buttons[0].setVisible(downloadable)
-        self._empty.text.setText(
-            "This run keeps no logs, since Download Task Logs is None. SAP still has them."
-            if downloadable and run.params.get("downloadLogs") == "N"
-            else "It appears here as SAP writes it."
-            if not run.status.is_final
-            else "Nothing was logged in SAP for this run."
-        )
+        self._empty.text.setText(_why_it_is_empty(run))
+        self.outputs.setText(one_line(" · ".join(f"{name}: {text}" for name, text in outputs)))
+        self._above.setVisible(bool(outputs))
         self._pages.setCurrentWidget(view if log.content else self._empty)
         view.show_log(log, run_id=run.id)
         if self.wanted_section in log.offsets:
@@ -70,3 +77,11 @@ class LogTab(Tab):
     def _save(self) -> None:
         if self.run:
             self.shell.do(saving.save_log(self.shell, self.run))
+
+
+def _why_it_is_empty(run: Run) -> str:
+    if DOWNLOAD_LOGS in run.offers and run.params.get("downloadLogs") == "N":
+        return "This run keeps no logs, since Download Task Logs is None. SAP still has them."
+    if run.status.is_final:
+        return "Nothing was logged for this run, or its log has been cleared."
+    return f"It appears here as {'SAP' if is_kept_in_sap(run) else 'the job'} writes it."

@@ -1,11 +1,14 @@
 """The tabs below a run that show it as tables and facts. Only the tab in view is loaded."""
 
+from collections.abc import Iterable
 from datetime import datetime, tzinfo
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from dsdesk.desk import facts
+from dsdesk.desk.jobs import DEFINITIONS
+from dsdesk.desk.outputs import outputs_of
 from dsdesk.model.run import Activity, Run, Task
 from dsdesk.model.wording import duration, full_time
 from dsdesk.store.events import Topic
@@ -30,8 +33,18 @@ class Tab(QWidget):
         self.shell = shell
         self.run: Run | None = None
 
+    def fits(self, run: Run) -> bool:
+        return self.made_of in ("", DEFINITIONS[run.kind].made_of)
+
     async def load(self, run: Run) -> None:
         raise NotImplementedError
+
+    def open_task(self, key: str, tasks: Iterable[Task]) -> None:
+        """Its own run if it has one, or else its part of the log."""
+        if run_id := next((task.run_id for task in tasks if task.key == key), None):
+            self.shell.run_wanted.emit(run_id)
+        else:
+            self.log_wanted.emit(key)
 
     def tick(self) -> None:
         """A second has passed, and the run is live."""
@@ -53,7 +66,7 @@ class SummaryTab(Tab):
             *(Column("Duration", 84, right=True), Column("Log ID", 90), Column("Note")),
         )
         self.table: Table[str] = Table("Task summary", columns, self._cells, shell.memory, several=True)
-        self.table.opened.connect(lambda: self.log_wanted.emit(self.table.current or ""))
+        self.table.opened.connect(lambda: self.open_task(self.table.current or "", self._tasks.values()))
         self.setLayout(column(self.table))
 
     async def load(self, run: Run) -> None:
@@ -73,7 +86,7 @@ class SummaryTab(Tab):
             Cell(_within_the_year(task.start, zone), colour),
             Cell(_within_the_year(task.end, zone), colour),
             Cell(duration(task.seconds((self.run and self.run.ended_at) or self.shell.now)), colour),
-            Cell(task.log_id or "", "muted"),
+            Cell(task.log_id or (f"Run {task.run_id}" if task.run_id else ""), "muted"),
             Cell(task.note, "muted"),
         ]
 
@@ -99,8 +112,9 @@ class ParametersTab(Tab):
         self.setLayout(column(scrolled(holder(sides))))
 
     async def load(self, run: Run) -> None:
+        outputs = outputs_of(run, await self.shell.desk.runs.detail(run.id))
         self.inputs.show_facts(facts.inputs_of(run))
-        self.record.show_facts(facts.record_of(run, self.shell.zone))
+        self.record.show_facts(facts.record_of(run, self.shell.zone) + outputs)
 
 
 class ActivityTab(Tab):

@@ -39,7 +39,7 @@ class TimelineTab(EarlierRunsTab):
             # pyqtgraph takes a third of a second to import, which the window should not feel.
             module = await asyncio.to_thread(importlib.import_module, "dsdesk.ui.charts.timeline")
             self.timeline = timeline = module.Timeline()
-            timeline.task_activated.connect(self.log_wanted)
+            timeline.task_activated.connect(lambda key: self.open_task(key, self._tasks))
             self._layout.addWidget(timeline)
         self._tasks = (await self.shell.desk.runs.detail(run.id)).tasks
         # Bars grow only while SAP is heard to say that they do.

@@ -4,6 +4,7 @@ import asyncio
 import importlib
 from typing import TYPE_CHECKING
 
+from dsdesk.desk.timings import is_kept_in_sap
 from dsdesk.model.errors import DeskError
 from dsdesk.model.run import RemoteRun, Run
 from dsdesk.model.timings_trend import Difference, Trend, whole
@@ -81,7 +82,7 @@ class TrendTab(EarlierRunsTab):
         self._refresh()
 
     def _choose(self, log_id: str) -> None:
-        if self.run and log_id != self.run.log_id:
+        if self.run and log_id != (self.run.log_id if is_kept_in_sap(self.run) else str(self.run.id)):
             self._chosen, self._compared = log_id, None
             self._refresh()
 
@@ -113,7 +114,8 @@ class TrendTab(EarlierRunsTab):
 
     def _describe(self, past: RemoteRun) -> str:
         start = f"{past.start.astimezone(self.shell.zone):%a %d %b %H:%M}" if past.start else ""
-        return f"{start} · {past.state.value} · {duration(past.seconds)} · log ID {past.log_id}"
+        known_as = "log ID" if self.run and is_kept_in_sap(self.run) else "run"
+        return f"{start} · {past.state.value} · {duration(past.seconds)} · {known_as} {past.log_id}"
 
     def _start_comparing(self, run: Run, trend: Trend, other: RemoteRun) -> None:
         if self._compared != (run.id, other):
