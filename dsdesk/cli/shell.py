@@ -69,8 +69,8 @@ def is_interactive() -> bool:
 
 def ask_secret(label: str) -> str:
     """From the keyboard without echo, or else the next line of standard input."""
-    if not sys.stdin.isatty():
-        return sys.stdin.readline().strip()
+    if sys.stdin is None or not sys.stdin.isatty():
+        return sys.stdin.readline().strip() if sys.stdin else ""
     with _plain_interrupts():
         return str(click.prompt(label, hide_input=True, err=True))
 

@@ -23,6 +23,17 @@ def zone_names() -> list[str]:
     return sorted(zoneinfo.available_timezones())
 
 
+def zone_named(typed: str, field: str) -> str:
+    """Its IANA name."""
+    wanted = typed.strip().casefold().replace(" ", "_")
+    for name in zone_names():
+        if name.casefold() == wanted:
+            return name
+    raise InvalidInput(
+        f"There is no time zone {typed[:60]!r}.", "Use a name such as Europe/Berlin.", field=field
+    )
+
+
 @cache
 def system_zone() -> tzinfo:
     import tzlocal
@@ -104,14 +115,5 @@ def _cleaned(given: Settings) -> Settings:
     ):
         if value not in limits:
             raise InvalidInput(f"{name} must be between {limits[0]} and {limits[-1]:,}.")
-    wanted = typed.time_zone.strip().casefold().replace(" ", "_")
-    if wanted in ("", "system"):
-        return structs.replace(typed, time_zone="")
-    for name in zone_names():
-        if name.casefold() == wanted:
-            return structs.replace(typed, time_zone=name)
-    raise InvalidInput(
-        f"There is no time zone {typed.time_zone[:60]!r}.",
-        "Use a name such as Europe/Berlin.",
-        field="time_zone",
-    )
+    is_system = typed.time_zone.strip().casefold() in ("", "system")
+    return structs.replace(typed, time_zone="" if is_system else zone_named(typed.time_zone, "time_zone"))

@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime, time, timedelta, tzinfo
 
-from dsdesk.desk.preferences import zone_names
+from dsdesk.desk.preferences import zone_named
 from dsdesk.model.deadline import time_in
 from dsdesk.model.errors import InvalidInput
 from dsdesk.model.timetable import Unit, first_showing, typed_time
@@ -20,14 +20,7 @@ _SHORT_UNITS = {
 
 def zone_in(text: str, usual: tzinfo) -> str:
     """Its IANA name. A schedule keeps that, so a change of the settings does not move its runs."""
-    typed = text.strip() or str(usual)
-    wanted = typed.casefold().replace(" ", "_")
-    for name in zone_names():
-        if name.casefold() == wanted:
-            return name
-    raise InvalidInput(
-        f"There is no time zone {typed[:60]!r}.", "Use a name such as Europe/Berlin.", field="zone"
-    )
+    return zone_named(text.strip() or str(usual), "zone")
 
 
 def instant_in(text: str, label: str, zone: tzinfo) -> datetime:

@@ -117,7 +117,7 @@ class Templates:
                 template = mapped(incoming, mapping)
                 outcome = "added"
                 if holder := templates.holder_of_name(db, template):
-                    template, outcome = _settled(template, present[holder], on_clash, taken)
+                    template, outcome = settled(template, present[holder], on_clash, taken)
                 done[outcome] += 1
                 if outcome != "skipped":
                     saved = templates.save(db, _inward(template, names))
@@ -128,7 +128,7 @@ class Templates:
         return await self._database.write(write)
 
 
-def _settled(
+def settled(
     incoming: Template, holder: Template, on_clash: Mapping[str, OnClash], taken: set[str]
 ) -> tuple[Template, str]:
     match on_clash.get(incoming.label):

@@ -7,7 +7,6 @@ from typing import Any
 import msgspec
 
 from dsdesk.desk.jobs import DEFINITIONS
-from dsdesk.model.connection import Connection
 from dsdesk.model.message import Message
 from dsdesk.model.run import Activity, Item, Run, RunDetail, iso_time, task_summary
 from dsdesk.model.template import Template
@@ -103,10 +102,6 @@ def message_view(message: Message, run: Run) -> View:
         "note": message.note or None,
         "refusal": message.refusal or None,
     }
-
-
-def connection_view(connection: Connection) -> View:
-    return camel_cased(connection) | {"reference": connection.reference}
 
 
 def template_view(template: Template) -> View:

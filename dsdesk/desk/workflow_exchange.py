@@ -12,8 +12,7 @@ from dsdesk.desk.files import write_file
 from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.desk.parts import Parts
 from dsdesk.desk.preferences import Preferences
-from dsdesk.desk.templates import OnClash
-from dsdesk.desk.templates import _settled as settled
+from dsdesk.desk.templates import OnClash, settled
 from dsdesk.desk.workflow_file import Contents
 from dsdesk.diagram.document import Diagram, Drawing
 from dsdesk.diagram.workflow.kinds import TEMPLATE, WORKFLOW, inputs_of
@@ -55,7 +54,12 @@ class Exchange:
     async def written(self, drawing: Drawing) -> tuple[bytes, str]:
         """The file, and a notice of what it leaves out."""
         contents = await self._database.read(_with_what_it_runs, drawing)
-        notice = withheld.notice(values for _kind, values in _jobs(contents))
+        nodes = (
+            (node.label, node.kind, node.config) for each in contents.drawings for node in each.diagram.nodes
+        )
+        notice = withheld.notice(
+            (*nodes, *((each.label, each.kind, each.defaults) for each in contents.templates))
+        )
         return await asyncio.to_thread(workflow_file.written, contents), notice
 
     async def export(self, drawing: Drawing, path: Path) -> str:

@@ -8,11 +8,13 @@ import msgspec
 from msgspec import Struct, structs
 
 from dsdesk.desk import template_file
+from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.desk.json_file import check_format, read_json
 from dsdesk.desk.withheld import without_secrets
 from dsdesk.diagram import layout
 from dsdesk.diagram.document import Diagram, Drawing, Link, Node
 from dsdesk.diagram.workflow import dwf, kinds, structure
+from dsdesk.model.definition import Kind
 from dsdesk.model.errors import InvalidInput
 from dsdesk.model.template import Template, clean_description, clean_name
 from dsdesk.model.wording import one_line
@@ -73,13 +75,13 @@ def written(contents: Contents) -> bytes:
         FORMAT,
         VERSION,
         workflows,
-        msgspec.json.decode(template_file.written(contents.templates))["templates"],
+        template_file.entries_of(contents.templates),
     )
     return msgspec.json.format(msgspec.json.encode(document)) + b"\n"
 
 
 def _written_node(node: Node) -> _Node:
-    values = without_secrets(node.config)
+    values = without_secrets(node.kind, node.config)
     return _Node(id=node.id, kind=node.kind, label=node.label, x=node.x, y=node.y, values=values)
 
 
@@ -104,10 +106,7 @@ def read(path: Path, today: date) -> Contents:
         raise InvalidInput(f"{path.name}: {error}.") from None
     return Contents(
         drawings,
-        [
-            template_file._template(msgspec.convert(each, template_file._Entry, strict=False), today)
-            for each in file.templates
-        ],
+        template_file.templates_in(file.templates, path, today),
     )
 
 
@@ -119,7 +118,7 @@ def _drawing(entry: _Workflow) -> Drawing:
             label=one_line(each.label, 200) or one_line(each.id, 200),
             x=each.x,
             y=each.y,
-            config=dict(each.values),
+            config=_values(each),
         )
         for each in entry.nodes
     )
@@ -129,6 +128,17 @@ def _drawing(entry: _Workflow) -> Drawing:
     )
     diagram = Diagram(nodes=tuple(nodes), links=tuple(links))
     return Drawing(dialect=kinds.WORKFLOW, name=entry.name, description=entry.description, diagram=diagram)
+
+
+def _values(node: _Node) -> dict[str, Any]:
+    inputs = {each.name: each for each in kinds.inputs_of(node.kind.strip().lower(), DEFINITIONS)}
+    for name, value in node.values.items() if inputs else ():
+        place = f"The node {node.id[:60]!r}"
+        if name not in inputs:
+            raise InvalidInput(f"{place} has no value {name[:60]!r}.", f"It has {', '.join(inputs)}.")
+        if isinstance(value, dict) != (is_pairs := inputs[name].kind is Kind.PAIRS):
+            raise InvalidInput(f"{place} must give {name} as {'names with values' if is_pairs else 'text'}.")
+    return dict(node.values)
 
 
 def _checked(drawing: Drawing) -> Drawing:

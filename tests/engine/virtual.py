@@ -170,7 +170,7 @@ class World:
             drafts = self.desk.jobs._drafts(db, list(map(flow_job, names)))
             for draft, log_id in zip(drafts, log_ids, strict=True):
                 runs.insert(
-                    db, structs.replace(draft, status=RunStatus.RUNNING, log_id=log_id, elsewhere=True)
+                    db, structs.replace(draft.run, status=RunStatus.RUNNING, log_id=log_id, elsewhere=True)
                 )
 
         await self.desk.parts.database.write(insert)

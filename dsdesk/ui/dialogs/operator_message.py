@@ -52,7 +52,7 @@ class OperatorDialog(Dialog[None]):
         self.cards: dict[str, _Card] = {}
         self._shell = shell
         self._has_replied = False
-        self._typed_note = ""
+        self._typed_note = self._shown_error = ""
         self._arming: asyncio.Task[object] | None = None
         self._place, self._replies = column(), column()
         self._later = button("Decide later", self.reject)
@@ -108,7 +108,8 @@ class OperatorDialog(Dialog[None]):
             self._rearm()
         if message.status is MessageStatus.REPLYING:
             self.banner.say(Failure(f"{outcome_text(message)}.", "It is being carried out."), "info")
-        elif message.refusal and (is_new or before.status is MessageStatus.REPLYING):
+        # The refusal of our own reply may have been shown, and put away, before this news of it comes.
+        elif message.refusal not in self._shown_error and (is_new or before.status is MessageStatus.REPLYING):
             self._again.setHidden(is_new)
             self.banner.say(Failure("The last reply was not carried out.", message.refusal))
         self._later.setText("Decide later" if message.status is MessageStatus.OPEN else "Close")
@@ -125,6 +126,7 @@ class OperatorDialog(Dialog[None]):
         follow_layout(self)
 
     def show_error(self, error: BaseException) -> None:
+        self._shown_error = str(error)
         self._again.show()
         self._update_cards()
         super().show_error(error)

@@ -7,6 +7,7 @@ from msgspec import structs
 from PySide6.QtWidgets import QWidget
 
 from dsdesk.desk.jobs import DEFINITIONS
+from dsdesk.diagram.workflow.kinds import WORKFLOW
 from dsdesk.model.connection import Connection
 from dsdesk.model.definition import Kind, Parameter
 from dsdesk.model.errors import Failure
@@ -14,6 +15,7 @@ from dsdesk.model.run import Run
 from dsdesk.model.submission import Submission
 from dsdesk.model.wording import counted, policy_text, some_of
 from dsdesk.ui.dialogs.form_dialog import FormDialog
+from dsdesk.ui.dialogs.precheck import checked
 from dsdesk.ui.dialogs.prompts import confirm, note_box
 from dsdesk.ui.dialogs.template_editor import TemplateEditor
 from dsdesk.ui.forms.form import Form
@@ -29,6 +31,11 @@ async def submit_confirmed(
     shell: Shell, parent: QWidget, submissions: Sequence[Submission], *, cap: int = 0, note: str = ""
 ) -> list[Run] | None:
     drafts = await shell.desk.jobs.preview(submissions)
+    # A single job tells of such trouble at once by failing.
+    if len(drafts) > 1 or drafts[0].kind == WORKFLOW:
+        if (decided := await checked(shell, parent, submissions)) is None:
+            return None
+        submissions = decided
     if marked := [draft for draft in drafts if draft.production]:
         what = marked[0].name if len(marked) == 1 else counted(len(marked), "job")
         consequence = f"This starts {some_of([draft.name for draft in marked], 8)} on a production system."

@@ -15,6 +15,7 @@ from dsdesk.model.template import Template
 from dsdesk.model.wording import counted, some_of
 from dsdesk.store.events import Topic
 from dsdesk.ui.dialogs.prompts import confirm, file_to_open, file_to_save
+from dsdesk.ui.dialogs.schedule_editor import schedule_new
 from dsdesk.ui.dialogs.submit import SubmitDialog
 from dsdesk.ui.dialogs.submit_several import SubmitSeveralDialog
 from dsdesk.ui.dialogs.template_editor import TemplateEditor
@@ -151,6 +152,7 @@ class TemplatesPage(Page):
             "Remove from favourites" if starred else "Add to favourites", lambda: self._do(self._star)
         )
         if len(chosen) == 1:
+            menu.addAction("Schedule…", lambda: self.shell.do(schedule_new(self.shell, chosen[0])))
             menu.addAction("Duplicate…", lambda: self._do(self._duplicate))
         menu.addAction("Export…", lambda: self._do(self._export))
         menu.addAction("Delete…", lambda: self._do(self._delete))
