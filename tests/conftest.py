@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from dsdesk.desk.desk import open_desk
 from dsdesk.simulator.datasphere import CLIENT_SECRET, Simulator, Tenant
 from dsdesk.store.profile import Profile
+from tests import postgres as postgres_server
 from tests.support import SECRET_VARIABLE, ShiftedClock, Terminal, draft_for, skip_unless_ci
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -32,6 +33,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    # Under xdist only the first process gets here without `workerinput`, and its workers inherit the folder.
+    if not hasattr(config, "workerinput"):
+        config.add_cleanup(postgres_server.reserve())
+
+
 def pytest_asyncio_loop_factories(config, item):
     if "ui" not in item.path.relative_to(Path(__file__).parent).parts:
         return {"asyncio": asyncio.SelectorEventLoop}
@@ -52,6 +59,13 @@ def samples():
     if not os.environ.get("DSDESK_SAMPLES"):
         skip_unless_ci("DSDESK_SAMPLES does not name the folder of published samples")
     return Path(os.environ["DSDESK_SAMPLES"])
+
+
+@pytest.fixture
+def postgres(monkeypatch):
+    """A new database in a real PostgreSQL, which the first test that asks for one starts."""
+    monkeypatch.setenv(postgres_server.PASSWORD_VARIABLE, postgres_server.PASSWORD)
+    return postgres_server.new_database()
 
 
 @pytest.fixture

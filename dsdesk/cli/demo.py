@@ -10,8 +10,9 @@ from dsdesk.cli.progress import progress
 from dsdesk.cli.root import has_display
 from dsdesk.cli.shell import ask, is_interactive, on_desk
 from dsdesk.desk.desk import Desk
+from dsdesk.diagram.workflow.kinds import WORKFLOW
 from dsdesk.model.message import RETRY
-from dsdesk.model.run import RunQuery
+from dsdesk.model.run import ACTIVE_STATUSES, RunQuery
 
 _OVERVIEW_SECONDS = 20
 
@@ -35,9 +36,12 @@ def _chapter(text: str, command: str) -> None:
 
 async def _tour(desk: Desk) -> None:
     say("A tour of dsdesk on a simulated tenant, in a throwaway profile. It takes about 15 seconds.")
-    run_ids = sorted(await desk.runs.matching(RunQuery()))
+    run_ids = sorted(await desk.runs.matching(RunQuery(statuses=ACTIVE_STATUSES)))
     named = {run.name: run.id for run in await desk.runs.get_many(run_ids)}
     chain, flow = named["TC_Sales_Daily"], named["RF_S4_Finance"]
+    warehouse = min(await desk.runs.matching(RunQuery(kind=WORKFLOW)))
+    _chapter("A workflow has just loaded a small SQLite warehouse.", f"show {warehouse}")
+    reports.say_outcome(desk, await desk.runs.get(warehouse), await desk.runs.detail(warehouse))
     async with desk.driving(run_ids):
         _chapter(f"{len(run_ids)} jobs have been submitted. One chain is about to fail.", f"wait {chain}")
         with progress() as board:

@@ -12,10 +12,13 @@ from dsdesk.cli.shell import ERROR, EXIT_CODES, is_interactive
 from dsdesk.cli.signing_in import sign_in
 from dsdesk.desk import views
 from dsdesk.desk.desk import Desk
+from dsdesk.desk.local_work import LOCAL_KINDS, work_under_way
+from dsdesk.diagram.workflow.kinds import WORKFLOW
 from dsdesk.engine.driver import ATTENTION_SECONDS
 from dsdesk.model.errors import DeskError, ProfileError
 from dsdesk.model.run import Batch, Run, RunQuery, RunStatus
 from dsdesk.model.wording import counted, some_of
+from dsdesk.store import children
 from dsdesk.store.events import Topic
 
 Goal = Callable[[Run], bool]
@@ -25,6 +28,7 @@ _TICK_SECONDS = 0.5
 _FIRST_LOOK_SECONDS = 2
 _LOG_ID_SECONDS = 15
 _ATTENDED_RUNS = 5
+_WHILE_DRIVEN = "only while the window, `serve` or `wait` is running."
 
 
 def has_ended(run: Run) -> bool:
@@ -106,28 +110,62 @@ class _Teller:
                     remark(str(error))
 
 
-async def follow_and_report(
-    desk: Desk, run_ids: Sequence[int], *, detach: bool, as_json: bool, single: bool = True
-) -> int:
-    """Call it while driving. Returns the exit code of the worst end."""
+async def _follow_until_accepted(desk: Desk, run_ids: Sequence[int], board: Lines) -> list[Run]:
+    """Until the runs can go on without this command, as far as they can at all."""
+    told: set[int] = set()
 
     def is_accepted(run: Run) -> bool:
         if run.status.is_final or run.needs_reply:
             return True
         if run.status is RunStatus.QUEUED:
             return False
+        if run.kind in LOCAL_KINDS:
+            if desk.is_driving and not told:
+                told.add(run.id)
+                board.tell(
+                    f"dsdesk itself does the work of run {run.id}, so this command stays until it ends. "
+                    "--detach returns at once while the window or `serve` is running."
+                )
+            return not desk.is_driving
         waited = desk.clock.since(run.started_at or run.submitted_at)
         if run.log_id is None:
-            return run.status is RunStatus.RUNNING and waited > _LOG_ID_SECONDS
+            return run.status is RunStatus.RUNNING and (run.kind == WORKFLOW or waited > _LOG_ID_SECONDS)
         return bool(run.checked_at or run.trouble) or waited > _FIRST_LOOK_SECONDS
 
+    runs = level = await follow(desk, run_ids, is_accepted, board)
+    while tasks := await _tasks_of(desk, level):
+        level = await follow(desk, tasks, is_accepted, board)
+    return runs
+
+
+async def _tasks_of(desk: Desk, runs: Sequence[Run]) -> list[int]:
+    live = [run.id for run in runs if run.kind == WORKFLOW and not run.status.is_final]
+    return await desk.parts.database.read(
+        lambda db: [
+            task.id
+            for run_id in live
+            for task in children.changing(db, run_id, 0, ())[0]
+            if not task.status.is_final
+        ]
+    )
+
+
+async def follow_and_report(
+    desk: Desk, run_ids: Sequence[int], *, detach: bool, as_json: bool, single: bool = True
+) -> int:
+    """Call it while driving. Returns the exit code of the worst end."""
     try:
         with progress(brief=detach) as board:
-            runs = await follow(desk, run_ids, is_accepted if detach else has_ended, board)
+            runs = await (
+                _follow_until_accepted(desk, run_ids, board)
+                if detach
+                else follow(desk, run_ids, has_ended, board)
+            )
     except asyncio.CancelledError:
         await _warn_of_unstarted(desk, run_ids)
         if desk.is_driving and await desk.runs.matching(RunQuery(statuses=(RunStatus.STARTING,))):
             remark("Finishing any start that is in flight. Ctrl+C again quits at once.")
+        await _warn_of_work(desk)
         raise
     found = await desk.runs.with_details([run.id for run in runs])
     runs = [run for run, _detail in found]
@@ -139,6 +177,7 @@ async def follow_and_report(
     else:
         reports.say_runs(desk, runs)
     await _warn_of_unstarted(desk, run_ids)
+    await _warn_of_work(desk)
     unsure = [ERROR for run in runs if run.needs_reply and run.log_id is None]
     return min([EXIT_CODES[run.status] for run in runs if run.status in EXIT_CODES] + unsure, default=0)
 
@@ -148,9 +187,24 @@ async def _warn_of_unstarted(desk: Desk, run_ids: Sequence[int]) -> None:
     waiting: list[str] = []
     while desk.is_driving and (runs := await desk.runs.get_many(run_ids)):
         waiting += [str(run.id) for run in runs if run.status is RunStatus.QUEUED]
+        for run in runs:
+            if run.kind == WORKFLOW and run.status is RunStatus.RUNNING:
+                remark(f"Run {run.id} starts further tasks {_WHILE_DRIVEN}")
         run_ids = [run.restarted_as for run in runs if run.restarted_as]
     if waiting:
         remark(
-            f"{counted(len(waiting), 'run')} will start only while the window, `serve` or `wait` is running. "
+            f"{counted(len(waiting), 'run')} will start {_WHILE_DRIVEN} "
             f"`dsdesk kill RUN` withdraws one: {some_of(waiting)}."
+        )
+
+
+async def _warn_of_work(desk: Desk) -> None:
+    """What this process is doing itself cannot simply be left behind."""
+    for run_id, is_awaited in (await work_under_way(desk)).items():
+        remark(
+            f"Run {run_id} cannot be resumed, so this command stays until it ends. "
+            f"`dsdesk kill {run_id}` stops it, and Ctrl+C again abandons it."
+            if is_awaited
+            else f"Run {run_id} is rolled back, and will start afresh {_WHILE_DRIVEN} "
+            f"`dsdesk kill {run_id}` withdraws it."
         )

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dsdesk.connectors.secrets import Secret
+from dsdesk.desk.demo_warehouse import warehouse
 from dsdesk.desk.desk import Desk, open_desk
 from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.model.connection import Connection, SecretHome
@@ -124,7 +125,7 @@ async def open_demo(poll_seconds: float = 0.2) -> AsyncIterator[Desk]:
         tempfile.TemporaryDirectory(prefix="dsdesk-demo-", ignore_cleanup_errors=True) as folder,
         Simulator(tenant) as simulator,
     ):
-        async with open_desk(Profile(Path(folder)), poll_seconds=poll_seconds) as desk:
+        async with open_desk(Profile(Path(folder)), poll_seconds=poll_seconds) as desk, warehouse(desk):
             for name, budget in budgets.items():
                 draft = Connection(
                     name=name,

@@ -48,6 +48,7 @@ class Database(ABC):
         self.login = login
         self.label = login.connection.label
         self.control = control
+        self._selecting: list[Any] = []
         self.url = url if "+" in url.drivername else url.set(drivername=f"{url.drivername}+{self.driver}")
         if self.url.get_driver_name() != self.driver:
             remedy = f"Begin its URL with {url.get_backend_name()}://."
@@ -89,8 +90,10 @@ class Database(ABC):
                 self._begin(use)
                 yield self
         finally:
-            with contextlib.suppress(*self._errors):
-                self.connection.close()
+            # SQLite keeps its lock for as long as a cursor is halfway through its rows.
+            for opened in (*self._selecting, self.connection):
+                with contextlib.suppress(*self._errors):
+                    opened.close()
 
     def _connect(self, use: Use) -> None:
         url, arguments = self._way_in(use)
@@ -151,6 +154,7 @@ class Database(ABC):
     def select(self, query: str, values: Mapping[str, str]) -> tuple[list[str], Iterator[Batch]]:
         """The names of the columns, and the rows as they arrive."""
         cursor = self._streaming(*placeholders.bound(query, values, self.mark))
+        self._selecting.append(cursor)
         if not cursor.description:
             raise DeskError("The query gives no rows to load.", "Write one SELECT.")
         names = [column[0] for column in cursor.description]

@@ -95,7 +95,11 @@ def _declared(text: str) -> Column:
             f"Give its name and then one of {', '.join(_SPELLINGS)}.",
             field="columns",
         )
-    name, size, scale = found[1] or found[2], found[4] and int(found[4]), found[5] and int(found[5])
+    name, size, scale = (
+        (found[1] or "").replace('""', '"') or found[2],
+        found[4] and int(found[4]),
+        found[5] and int(found[5]),
+    )
     if folded(name).startswith(OWN_PREFIX) or not name.isprintable():
         raise InvalidInput(f"A column cannot be called {name[:60]!r}.", field="columns")
     if type_ is Type.DECIMAL:

@@ -1,0 +1,26 @@
+"""What quitting means for the runs whose work this process does itself."""
+
+import msgspec
+
+from dsdesk.desk.desk import Desk
+from dsdesk.engine.local import LocalProcess, LocalState
+from dsdesk.model.run import RunQuery, RunStatus
+from dsdesk.processes.registry import PROCESSES
+from dsdesk.store import listing, runs
+from dsdesk.store.database import Transaction
+
+LOCAL_KINDS = {key for key, process in PROCESSES.items() if isinstance(process, LocalProcess)}
+
+
+async def work_under_way(desk: Desk) -> dict[int, bool]:
+    """By the ID of its run, whether quitting waits for it. The rest is rolled back, and redone later."""
+
+    def read(db: Transaction) -> dict[int, bool]:
+        running = runs.get_many(db, listing.matching(db, RunQuery(statuses=(RunStatus.RUNNING,)), -1))
+        return {
+            run.id: msgspec.json.decode(runs.state(db, run.id), type=LocalState).intent is not None
+            for run in running
+            if run.kind in LOCAL_KINDS and not run.needs_reply
+        }
+
+    return await desk.parts.database.read(read) if desk.is_driving else {}
