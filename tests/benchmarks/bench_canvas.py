@@ -1,6 +1,7 @@
 """Times the editor with 500 nodes. Run: python -m tests.benchmarks.bench_canvas"""
 
 import asyncio
+import gc
 import os
 import random
 import tempfile
@@ -15,6 +16,7 @@ from dsdesk.desk.desk import open_desk
 from dsdesk.diagram.document import Diagram, Drawing, Link, Node
 from dsdesk.diagram.layout import arranged
 from dsdesk.store.profile import Profile
+from dsdesk.ui.collector import collecting_on_this_thread
 from dsdesk.ui.pages.workflows.page import WorkflowsPage
 from dsdesk.ui.window import open_window
 from tests.benchmarks.bench_timeline import timed
@@ -98,7 +100,9 @@ async def measure(home: Path) -> None:
 def main() -> None:
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     QApplication([]).setQuitOnLastWindowClosed(False)
-    with tempfile.TemporaryDirectory() as home, QtLoop() as loop:
+    # As the application does.
+    gc.freeze()
+    with collecting_on_this_thread(), tempfile.TemporaryDirectory() as home, QtLoop() as loop:
         asyncio.set_event_loop(loop)
         loop.run_until_complete(measure(Path(home)))
 

@@ -1,6 +1,9 @@
 """Works the canvas as a person does, and makes the workflows that tests draw on."""
 
+from itertools import pairwise
+
 from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu
 
@@ -14,14 +17,14 @@ SHIFT, CTRL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModi
 
 
 def workflow(name, ways, configs=None, **parameters):
-    """`ways` such as "Start>A>B Start>C". Start and Last are what they say; the rest run the chain so named."""
+    """`ways` such as "Start>A>B Start>C". All but Start and Last run the chain so named."""
     trails = [way.split(">") for way in ways.split()]
     own = {"Start": ("trigger", {"parameters": parameters}), "Last": ("last", {})}
     nodes = []
     for key in dict.fromkeys(key for trail in trails for key in trail):
         kind, config = own.get(key, ("task-chain", chain_job(key).values))
         nodes.append(Node(id=key, kind=kind, label=key, config=config | (configs or {}).get(key, {})))
-    links = [Link(source=a, target=b) for trail in trails for a, b in zip(trail, trail[1:], strict=False)]
+    links = [Link(source=a, target=b) for trail in trails for a, b in pairwise(trail)]
     diagram = arranged(Diagram(nodes=tuple(nodes), links=tuple(links)))
     return Drawing(dialect="workflow", name=name, diagram=diagram)
 
@@ -91,9 +94,9 @@ class Hand:
 
     async def pick(self, place, entry):
         """From the context menu."""
-        window = self.canvas.window()
-        spot = self.canvas.mapTo(window, self.pixel(place))
-        QTest.mouseClick(window.windowHandle(), Qt.MouseButton.RightButton, PLAIN, spot)
+        spot = self.pixel(place)
+        asking = QContextMenuEvent(QContextMenuEvent.Reason.Mouse, spot, self.canvas.mapToGlobal(spot))
+        QApplication.sendEvent(self.canvas, asking)
         menu = await until(lambda: isinstance(popup := QApplication.activePopupWidget(), QMenu) and popup)
         (action,) = [action for action in menu.actions() if action.text() == entry]
         QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())

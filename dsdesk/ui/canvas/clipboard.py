@@ -1,30 +1,22 @@
-"""Parts of diagrams on the clipboard."""
+"""Parts of diagrams on the clipboard, as JSON. A QMimeData that Python made can crash the process at exit."""
 
 import msgspec
-from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QGuiApplication
 
-from dsdesk.diagram.document import Diagram
+from dsdesk.diagram.document import Diagram, Drawing
+from dsdesk.ui.widgets import copy
 
-_MOST_BYTES = 20_000_000
-
-
-def format_for(dialect: str) -> str:
-    return f"application/x-dsdesk-{dialect}"
+_MOST_CHARACTERS = 20_000_000
 
 
 def put(dialect: str, part: Diagram) -> None:
-    content = QMimeData()
-    content.setData(format_for(dialect), msgspec.json.encode(part))
-    QGuiApplication.clipboard().setMimeData(content)
+    copy(msgspec.json.encode(Drawing(dialect=dialect, diagram=part)).decode())
 
 
 def take(dialect: str) -> Diagram:
     """Empty, if the clipboard holds anything else."""
-    content = QGuiApplication.clipboard().mimeData()
-    if content is None or (held := content.data(format_for(dialect))).size() > _MOST_BYTES:
-        return Diagram()
     try:
-        return msgspec.json.decode(held.data(), type=Diagram)
+        found = msgspec.json.decode(QGuiApplication.clipboard().text()[:_MOST_CHARACTERS], type=Drawing)
     except (ValueError, RecursionError):
         return Diagram()
+    return found.diagram if found.dialect == dialect else Diagram()

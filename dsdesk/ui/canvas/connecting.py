@@ -67,7 +67,9 @@ class Connecting(Gesture):
             self._aim(ends[(ends.index(self.target) + 1) % len(ends)])
 
     def finish(self) -> None:
-        if self.target and not self._why_not(self.target):
+        if self.target is None:
+            self.cancel()
+        elif not self._why_not(self.target):
             self._commit(self.start.link_to(self.target))
 
     def cancel(self) -> None:

@@ -48,12 +48,12 @@ class EditableCanvas(Canvas):
 
     def start_link(self) -> None:
         """By keyboard. Asked again, it starts from the node's next output."""
-        key, under_way = self.scene.selection.only_node, self.gesture
+        key = self.scene.selection.only_node
         if not (ends := self.scene.nodes[key].ends(is_output=True) if key else []):
             self.said.emit("Select the one node from which the link starts.")
             return
-        is_again = isinstance(under_way, Connecting) and under_way.start in ends
-        place = ends.index(under_way.start) + 1 if isinstance(under_way, Connecting) and is_again else 0
+        start = self.gesture.start if isinstance(self.gesture, Connecting) else None
+        place = ends.index(start) + 1 if start in ends else 0
         self.cancel_gesture()
         self.setFocus()
         self.gesture = self._connecting(ends[place % len(ends)])

@@ -18,6 +18,7 @@ from dsdesk.ui.canvas.palette import Palette
 from dsdesk.ui.canvas.problems import ProblemList, verdict
 from dsdesk.ui.canvas.session import Session
 from dsdesk.ui.shell import Shell
+from dsdesk.ui.tab_order import follow_layout
 from dsdesk.ui.theme import GAP
 from dsdesk.ui.widgets import Part, Pill, column, holder, label, row, rule
 
@@ -43,15 +44,17 @@ class Editor(QWidget):
         middle = column(bar, rule(), canvas, rule(), self.problems, spacing=0)
         middle.setStretchFactor(canvas, 1)
         self._splitter = splitter = QSplitter(childrenCollapsible=False)
-        for pane in (self.palette_pane, holder(middle), self.inspector):
+        centre = holder(middle)
+        for pane in (self.palette_pane, centre, self.inspector):
             splitter.addWidget(pane)
+        follow_layout(centre)
+        self.inspector.tab_stop_before = self.problems
         splitter.setStretchFactor(1, 1)
         splitter.setSizes([190, 600, 300])
         if isinstance(state := shell.memory.value(_SPLITTER), QByteArray):
             splitter.restoreState(state)
         splitter.splitterMoved.connect(lambda: shell.memory.setValue(_SPLITTER, splitter.saveState()))
         self.setLayout(column(splitter))
-        self.setFocusProxy(canvas)
         self._connect()
 
     def find_in_the_palette(self) -> None:

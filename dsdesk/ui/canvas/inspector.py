@@ -1,6 +1,7 @@
 """Shows the sheet for what is selected on the canvas."""
 
-from PySide6.QtWidgets import QScrollArea
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtWidgets import QScrollArea, QWidget
 
 from dsdesk.ui.canvas import descriptions
 from dsdesk.ui.canvas.session import Session
@@ -17,6 +18,7 @@ class Inspector(QScrollArea):
     def __init__(self, shell: Shell, session: Session, canvas: Canvas) -> None:
         super().__init__()
         self._shell, self._session, self._canvas = shell, session, canvas
+        self.tab_stop_before: QWidget = canvas
         self.sheet = self.sheet_for_the_selection()
         self._shown = self._subject()
         self.setAccessibleName("Inspector")
@@ -41,6 +43,14 @@ class Inspector(QScrollArea):
         sheet = Sheet(shell, session, "mdi6.arrow-right-thin", "Link", about)
         sheet.add_values(scene.links[chosen.only_link].link, session.conventions.dialect.link_inputs)
         return sheet
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A scroll area watches its content. New fields would come last in the window for Tab."""
+        is_new = event.type() in (QEvent.Type.Show, QEvent.Type.LayoutRequest)
+        if is_new and isinstance(watched, Sheet) and (field := watched.first_field):
+            self.setTabOrder(self.tab_stop_before, field.editor)
+            follow_layout(watched)
+        return super().eventFilter(watched, event)
 
     def _subject(self) -> object:
         """All that the sheet shows. While it stays the same, so does the sheet."""
@@ -75,4 +85,3 @@ class Inspector(QScrollArea):
         self.sheet, self._shown = self.sheet_for_the_selection(), self._subject()
         scrolled(self.sheet, self)
         self.sheet.show_problems()
-        follow_layout(self.sheet)

@@ -1,6 +1,8 @@
 """Paints the part of a scene that is in view."""
 
 from collections import defaultdict
+from functools import lru_cache
+from itertools import product
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath, QPen, QPixmap, QPolygonF
@@ -14,6 +16,7 @@ from dsdesk.ui.theme import Tone, colours, scaled_font, tone_colours
 # Below this no text can be read, and nodes are plain boxes.
 LEGIBLE_ZOOM = 0.33
 _GRID = 24
+_DOTS_ALONG_A_TILE = 10
 _LINES = {"solid": Qt.PenStyle.SolidLine, "dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}
 _ARROW = QPolygonF([QPointF(0, -4), QPointF(ARROW, 0), QPointF(0, 4)])
 
@@ -58,10 +61,15 @@ class ScenePainter:
             paint_arrows(painter, paths, pen, with_heads=zoom >= LEGIBLE_ZOOM)
 
     def _paint_boxes(self, painter: QPainter, nodes: list[NodeItem]) -> None:
-        alike, shades = defaultdict(list), colours()
+        alike: dict[tuple[bool, Tone], list[QRectF]] = defaultdict(list)
+        shades = colours()
+        scene, plain = self._scene, alike[False, Tone.NEUTRAL]
+        chosen, marked = alike[True, Tone.NEUTRAL], scene.states.keys() | scene.problems.keys()
         for item in nodes:
-            card = self._card(item)
-            alike[card.is_selected, card.tone].append(item.rect)
+            if item.node.id in scene.selection.nodes:
+                chosen.append(item.rect)
+            else:
+                (alike[False, self._card(item).tone] if item.node.id in marked else plain).append(item.rect)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         for (is_selected, tone), rects in alike.items():
             edge, fill = (shades.outline, shades.surface) if tone is Tone.NEUTRAL else tone_colours(tone)
@@ -94,11 +102,20 @@ def paint_ground(painter: QPainter, area: QRectF, origin: QPointF, zoom: float) 
     if zoom < 0.5:
         painter.fillRect(area, QColor(shades.sidebar))
         return
-    tile = QPixmap(step, step)
-    tile.fill(QColor(shades.sidebar))
-    with QPainter(tile) as dots:
-        dots.fillRect(0, 0, 1, 1, QColor(shades.disabled))
+    tile = _tile(step, shades.sidebar, shades.disabled)
     painter.drawTiledPixmap(area, tile, QPointF(-origin.x() % step, -origin.y() % step))
+
+
+@lru_cache(maxsize=1)
+def _tile(step: int, ground: str, dot: str) -> QPixmap:
+    """With many dots, since Qt lays each tile by itself."""
+    side = step * _DOTS_ALONG_A_TILE
+    tile = QPixmap(side, side)
+    tile.fill(QColor(ground))
+    with QPainter(tile) as painter:
+        for x, y in product(range(0, side, step), repeat=2):
+            painter.fillRect(x, y, 1, 1, QColor(dot))
+    return tile
 
 
 def paint_arrows(painter: QPainter, paths: list[QPainterPath], pen: QPen, *, with_heads: bool = True) -> None:

@@ -37,6 +37,10 @@ class Sheet(QWidget):
         )
         self.setLayout(column(self.body, None, margins=(14, 12, 14, 12)))
 
+    @property
+    def first_field(self) -> Field | None:
+        return next((each for form in self.findChildren(Form) for each in form.fields.values()), None)
+
     def add_values(self, owner: Node | Link, inputs: Sequence[Parameter]) -> None:
         kind, chosen = (
             (owner.kind, of_nodes([owner.id])) if isinstance(owner, Node) else ("", of_link(owner.key))
@@ -69,9 +73,7 @@ class Sheet(QWidget):
 
     def focus_first(self) -> None:
         """On what is wrong, or else on the first field."""
-        if field := self._blamed or next(
-            (each for form in self.findChildren(Form) for each in form.fields.values()), None
-        ):
+        if field := self._blamed or self.first_field:
             field.editor.setFocus()
             if isinstance(field.editor, QLineEdit):
                 field.editor.selectAll()

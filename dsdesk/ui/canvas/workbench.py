@@ -55,7 +55,6 @@ class Workbench(QWidget):
         self.setLayout(
             column(header, row(self.banner, margins=(GAP, 0, GAP, 0)), rule(), self.editor, spacing=0)
         )
-        self.setFocusProxy(self.editor)
         for signal in (session.opened, session.changed, session.saved):
             signal.connect(self._show_heading)
 

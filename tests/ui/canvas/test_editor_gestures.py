@@ -1,10 +1,9 @@
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QListWidget
 
-from dsdesk.ui.canvas import clipboard
 from tests.support import until
 from tests.ui.drawing import CTRL, LEFT, PLAIN, SHIFT, open_editor, workflow
 
@@ -112,15 +111,12 @@ async def test_foreign_clipboard_content_is_harmless(opened, operator):
     QApplication.clipboard().setText("text")
     hand.press("Ctrl+V")
     assert bench.editor.remark.text() == "The clipboard holds no part of a workflow."
-    odd = b"""{"nodes": [{"id": "a", "kind": "task-chain", "label": "<b>", "x": 1e300,
-        "config": {"space": 5, "inputParameters": [1]}}, {"id": "a", "kind": "?"}],
-        "links": [{"source": "a", "target": "nowhere"}]}"""
-    for held in (b"\xff", b"[" * 100_000, b'{"nodes": [{"id": 1}]}', odd):
-        content = QMimeData()
-        content.setData(clipboard.format_for("workflow"), held)
-        QApplication.clipboard().setMimeData(content)
+    odd = """{"dialect": "workflow", "diagram": {"nodes": [{"id": "a", "kind": "task-chain", "label": "<b>",
+        "x": 1e300, "config": {"space": 5, "inputParameters": [1]}}, {"id": "a", "kind": "?"}],
+        "links": [{"source": "a", "target": "nowhere"}]}}"""
+    for held in ("", '{"a":' * 100_000, '{"dialect": 1}', odd.replace("workflow", "graph"), odd):
+        QApplication.clipboard().setText(held)
         hand.press("Ctrl+V")
-    QApplication.clipboard().clear()
     assert (hand.labels, hand.links) == (["Start", "A", "<b>", ""], {"Start>A"})
     hand.press("Right", "Right")
     await until(lambda: len(bench.session.problems) == 3)
@@ -195,3 +191,14 @@ async def test_a_rename_carries_references_along_and_refuses_a_taken_name(opened
         "Nightly",
         None,
     )
+
+
+async def test_tab_goes_through_the_editor_in_reading_order(opened):
+    _bench, hand = await opened("Start>A")
+    hand.press("Right", "Right", "Ctrl+F")
+    passed = []
+    for _ in range(40):
+        passed.append(QApplication.focusWidget().accessibleName())
+        hand.press("Tab")
+    wanted = ["Search tasks", "Arrange", "Diagram", "Name", "Space ID", "Values it can use", "Overview"]
+    assert [name for name in dict.fromkeys(passed) if name in wanted] == wanted

@@ -60,7 +60,11 @@ class RunPane(QWidget):
             ActivityTab(shell),
         )
         for tab in self._tabs:
-            self.tabs.addTab(tab, tab.title)
+            # Qt deletes only the tabs that have a parent.
+            tab.setParent(self)
+            tab.hide()
+            if not isinstance(tab, DiagramTab):
+                self.tabs.addTab(tab, tab.title)
             tab.log_wanted.connect(self._show_log)
         headline = column(row(self.name, self.pill, self.mark, None), self.about, spacing=2)
         top = row(headline, self._buttons, menu_button("More", self._menu))

@@ -48,7 +48,6 @@ class Listing(QSplitter):
         self.addWidget(holder(below))
         self.setStretchFactor(1, 1)
         self.setSizes([260, 400])
-        self.setFocusProxy(self.table)
         self.picture.fill_menu = zoom.add_to
         self.table.selected.connect(self._show_chosen)
         self.table.opened.connect(self.opened)

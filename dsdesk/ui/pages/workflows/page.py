@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QMenu, QStackedLayout, QStackedWidget
 
 from dsdesk.diagram.document import Drawing
@@ -61,7 +62,6 @@ class WorkflowsPage(Page):
         self._overview = holder(column(header, rule(), self._body, spacing=0))
         self._modes = QStackedLayout(self)
         self._modes.addWidget(self._overview)
-        self.setFocusProxy(self.listing)
         self.search.textChanged.connect(self.listing.search)
         self.listing.opened.connect(self._edit_chosen)
         self.listing.table.fill_menu = self._fill_menu
@@ -78,10 +78,11 @@ class WorkflowsPage(Page):
         bench.banner.say(None)
         bench.session.open(drawing, conventions)
         self._modes.setCurrentWidget(bench)
-        self.setFocusProxy(bench)
-        self.setFocus()
+        bench.editor.canvas.setFocus()
         if not drawing.id:
-            bench.editor.canvas.select(of_nodes(node.id for node in drawing.diagram.nodes))
+            bench.editor.canvas.select(
+                of_nodes(node.id for node in drawing.diagram.nodes if conventions.is_fixed(node))
+            )
             bench.editor.find_in_the_palette()
 
     def focus_search(self) -> None:
@@ -90,6 +91,10 @@ class WorkflowsPage(Page):
         else:
             self.search.setFocus()
             self.search.selectAll()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """A focus proxy would make Tab jump there too."""
+        (self.bench.editor.canvas if self.bench and self.bench.isVisible() else self.listing.table).setFocus()
 
     def _make_bench(self, drawing: Drawing, conventions: WorkflowConventions) -> Workbench:
         def when_saved(purpose: str, act: Act) -> Callable[[], None]:
@@ -146,8 +151,7 @@ class WorkflowsPage(Page):
     def _show_list(self, chosen: Drawing | None) -> None:
         self._wanted = chosen.id if chosen else 0
         self._modes.setCurrentWidget(self._overview)
-        self.setFocusProxy(self.listing)
-        self.setFocus()
+        self.listing.table.setFocus()
         self._refresh()
 
     def _edit_chosen(self) -> None:
