@@ -4,13 +4,8 @@ from abc import ABC, abstractmethod
 
 from msgspec import Struct
 
-from dsdesk.diagram.document import Diagram, Link, Node
+from dsdesk.diagram.document import Diagram, Link, Node, Port
 from dsdesk.model.definition import Parameter
-
-
-class Port(Struct, frozen=True):
-    name: str = ""
-    type: str = ""
 
 
 class NodeKind(Struct, frozen=True, kw_only=True):

@@ -7,6 +7,11 @@ from msgspec import Struct
 LinkKey = tuple[str, str, str, str]
 
 
+class Port(Struct, frozen=True):
+    name: str = ""
+    type: str = ""
+
+
 class Node(Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str
     kind: str
@@ -14,6 +19,11 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True):
     x: float = 0
     y: float = 0
     config: dict[str, Any] = {}
+    # Ports besides those of its kind.
+    added_inputs: tuple[Port, ...] = ()
+    added_outputs: tuple[Port, ...] = ()
+    # Here and below: what an imported file said, so that an export can say it again.
+    extra: dict[str, Any] = {}
 
 
 class Link(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -22,15 +32,25 @@ class Link(Struct, frozen=True, kw_only=True, omit_defaults=True):
     source_port: str = ""
     target_port: str = ""
     config: dict[str, Any] = {}
+    extra: dict[str, Any] = {}
 
     @property
     def key(self) -> LinkKey:
         return self.source, self.source_port, self.target, self.target_port
 
 
+class Group(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    id: str
+    nodes: tuple[str, ...] = ()
+    config: dict[str, Any] = {}
+    extra: dict[str, Any] = {}
+
+
 class Diagram(Struct, frozen=True, kw_only=True, omit_defaults=True):
     nodes: tuple[Node, ...] = ()
     links: tuple[Link, ...] = ()
+    groups: tuple[Group, ...] = ()
+    extra: dict[str, Any] = {}
 
 
 class Drawing(Struct, frozen=True, kw_only=True):

@@ -5,6 +5,7 @@ from typing import Any
 from dsdesk.engine.process import Process, Watchable
 from dsdesk.processes.bw.kinds import BW_KINDS
 from dsdesk.processes.clear_log import ClearLog
+from dsdesk.processes.graph.kinds import GRAPH_KINDS
 from dsdesk.processes.lookup.kinds import LOOKUP_KINDS
 from dsdesk.processes.pipeline.kinds import PIPELINE_KINDS
 from dsdesk.processes.replication_flow import RunReplicationFlow
@@ -21,6 +22,7 @@ _KINDS: tuple[Process[Any], ...] = (
     *SQL_KINDS,
     *BW_KINDS,
     *LOOKUP_KINDS,
+    *GRAPH_KINDS,
     *PIPELINE_KINDS,
     ClearLog(),
 )

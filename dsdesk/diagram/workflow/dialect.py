@@ -8,8 +8,8 @@ from typing import Any, Protocol
 from msgspec import structs
 
 from dsdesk.diagram import paths
-from dsdesk.diagram.dialect import Dialect, NodeKind, PaletteEntry, Port, Problem
-from dsdesk.diagram.document import Diagram, Drawing, Link, Node
+from dsdesk.diagram.dialect import Dialect, NodeKind, PaletteEntry, Problem
+from dsdesk.diagram.document import Diagram, Drawing, Link, Node, Port
 from dsdesk.diagram.workflow import kinds, structure, values
 from dsdesk.diagram.workflow.kinds import OWN_KINDS, TEMPLATE, TRIGGER, WORKFLOW, is_task, label_of
 from dsdesk.model import date_expression

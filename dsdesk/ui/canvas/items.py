@@ -6,8 +6,8 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainterPath, QPainterPathStroker
 
 from dsdesk.diagram.conventions import LinkLook
-from dsdesk.diagram.dialect import Dialect, Port
-from dsdesk.diagram.document import Link, Node
+from dsdesk.diagram.dialect import Dialect
+from dsdesk.diagram.document import Link, Node, Port
 from dsdesk.diagram.layout import USUAL_SIZE
 from dsdesk.model.wording import one_line
 

@@ -1,8 +1,8 @@
 import pytest
 
 from dsdesk.diagram.conventions import Conventions
-from dsdesk.diagram.dialect import Dialect, NodeKind, Port
-from dsdesk.diagram.document import Diagram, Drawing, Node
+from dsdesk.diagram.dialect import Dialect, NodeKind
+from dsdesk.diagram.document import Diagram, Drawing, Node, Port
 from dsdesk.ui.canvas.editable import EditableCanvas
 from dsdesk.ui.canvas.session import Session
 from dsdesk.ui.scope import Scope

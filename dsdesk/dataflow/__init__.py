@@ -1,0 +1,1 @@
+"""Runs data graphs on this computer."""

@@ -1,0 +1,1 @@
+"""The data graph dialect: operators with typed ports, and links that stream."""

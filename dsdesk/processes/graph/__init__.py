@@ -1,0 +1,1 @@
+"""The job kind that runs a data graph."""
