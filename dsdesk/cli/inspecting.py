@@ -13,6 +13,7 @@ from dsdesk.cli.signing_in import make_ready_to_drive
 from dsdesk.cli.steering import carry_out
 from dsdesk.desk import facts, views
 from dsdesk.desk.desk import Desk
+from dsdesk.desk.outputs import outputs_of
 from dsdesk.model.message import DOWNLOAD_LOGS
 from dsdesk.model.wording import full_time
 
@@ -65,7 +66,7 @@ async def show(desk: Desk, run_id: int, raw: bool, as_json: bool) -> None:
     say()
     problem = run.failure or run.trouble
     details = [("Details", problem.details)] if problem and problem.details else []
-    say_facts(facts.inputs_of(run) + facts.record_of(run, zone) + reports.outputs_of(run, detail) + details)
+    say_facts(facts.inputs_of(run) + facts.record_of(run, zone) + outputs_of(run, detail) + details)
     if detail.tasks or detail.objects:
         say()
         reports.say_parts(desk, run, detail)

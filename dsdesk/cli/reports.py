@@ -5,10 +5,9 @@ from collections.abc import Sequence
 
 from dsdesk.cli.output import marked, remark, say, say_facts, say_table
 from dsdesk.desk.desk import Desk
-from dsdesk.desk.facts import Facts
 from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.desk.messages import outcome_text
-from dsdesk.model.definition import Kind
+from dsdesk.desk.outputs import outputs_of
 from dsdesk.model.message import RETRY, Message, MessageStatus
 from dsdesk.model.run import Run, RunDetail
 from dsdesk.model.wording import age, duration, full_time, one_line, progress_text, short_time, status_word
@@ -60,17 +59,6 @@ def say_outcome(desk: Desk, run: Run, detail: RunDetail) -> None:
     if outputs := outputs_of(run, detail):
         say_facts(outputs)
     say_headline(desk, run)
-
-
-def outputs_of(run: Run, detail: RunDetail) -> Facts:
-    """Apart from those that the headline and the table of tasks show."""
-    return [
-        (each.label, str(value))
-        for each in DEFINITIONS[run.kind].outputs
-        if each.kind is not Kind.TABLE
-        and each.name != "logId"
-        and (value := detail.outputs.get(each.name)) is not None
-    ]
 
 
 def say_parts(desk: Desk, run: Run, detail: RunDetail) -> None:

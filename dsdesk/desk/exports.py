@@ -13,7 +13,7 @@ import msgspec
 
 from dsdesk.desk import views
 from dsdesk.desk.desk import Desk
-from dsdesk.model.run import Run, RunDetail, iso_time
+from dsdesk.model.run import Activity, Run, RunDetail, iso_time
 from dsdesk.model.wording import plain
 
 Subject = Literal["runs", "tasks"]
@@ -52,9 +52,11 @@ async def exported(desk: Desk, subject: Subject, run_ids: Sequence[int], file_fo
     columns = _RUN_COLUMNS if subject == "runs" else _TASK_COLUMNS
     parts: list[bytes] = []
 
-    def render(found: list[tuple[Run, RunDetail | None]]) -> None:
+    def render(found: list[tuple[Run, RunDetail | None]], activity: dict[int, list[Activity]]) -> None:
         if subject == "runs":
             rows = [views.run_view(run, now, detail) for run, detail in found]
+            for row in rows if file_format == "json" else ():
+                row["activity"] = [*map(views.activity_view, activity[row["id"]])]
         else:
             rows = [row for run, detail in found for row in _task_rows(run, detail or RunDetail(), now)]
         if rows and file_format == "json":
@@ -65,9 +67,10 @@ async def exported(desk: Desk, subject: Subject, run_ids: Sequence[int], file_fo
     for start in range(0, len(run_ids), _AT_ONCE):
         some = run_ids[start : start + _AT_ONCE]
         if (subject, file_format) == ("runs", "csv"):
-            await asyncio.to_thread(render, [(run, None) for run in await desk.runs.get_many(some)])
+            await asyncio.to_thread(render, [(run, None) for run in await desk.runs.get_many(some)], {})
         else:
-            await asyncio.to_thread(render, [*await desk.runs.with_details(some)])
+            activity = await desk.runs.activities(some if subject == "runs" else ())
+            await asyncio.to_thread(render, [*await desk.runs.with_details(some)], activity)
     if file_format == "json":
         return b"[\n" + b",\n".join(parts) + b"\n]\n"
     # Without the mark, Excel does not read the file as UTF-8.

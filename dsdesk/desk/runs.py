@@ -50,6 +50,9 @@ class Runs:
     async def activity(self, run_id: int) -> list[Activity]:
         return await self._database.read(runs.activity, run_id)
 
+    async def activities(self, run_ids: Sequence[int]) -> dict[int, list[Activity]]:
+        return await self._database.read(lambda db: {run_id: runs.activity(db, run_id) for run_id in run_ids})
+
     async def log(self, run_id: int) -> RunLog:
         return await self._database.read(_log, run_id)
 

@@ -48,9 +48,8 @@ _PAGES: dict[type[Page], tuple[str, str, str]] = {
 }
 _ROOM_FOR_THE_FRAME = QSize(16, 48)
 _QUITTING_MEANS = (
-    "Jobs keep running in SAP, and dsdesk picks them up when it starts again. Until then, "
-    "unless dsdesk serve "
-    "is running, nobody is alerted and queued jobs do not start."
+    "Jobs keep running in SAP, and dsdesk picks them up when it starts again. Until then, unless dsdesk "
+    "serve is running, nobody is alerted, workflows and queued jobs wait, and schedules do not fire."
 )
 
 
@@ -141,7 +140,7 @@ class MainWindow(QMainWindow):
                 self,
                 f"Quit with {counted(active, 'run')} under way?"
                 if active
-                else "Quit while jobs are watched?",
+                else "Quit while jobs are watched or scheduled?",
                 _QUITTING_MEANS,
                 "Quit",
             ):

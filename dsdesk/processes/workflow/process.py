@@ -57,7 +57,7 @@ DEFINITION = ProcessDefinition(
         Choice(RETRY, "Retry", "Resumes at the failure. Finished tasks are not repeated, in a chain either."),
         Choice(
             RETRY_AFRESH,
-            "Retry, failed chains afresh",
+            "Retry afresh",
             "Like Retry, but a failed chain starts from its beginning, which repeats its finished tasks.",
             destructive=True,
         ),

@@ -3,6 +3,7 @@
 import asyncio
 import ssl
 import uuid
+from email.utils import formatdate
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -18,10 +19,6 @@ from dsdesk.simulator.hosting import LoopbackServer
 _TOKEN_PATH = "/oauth/token"
 _AUTHORIZE_PATH = "/oauth/authorize"
 _API_ROUTES = [*task_routes.ROUTES, *flow_routes.ROUTES, *list_routes.ROUTES, *consent_routes.ROUTES]
-
-
-async def _add_correlation_id(_request: web.Request, answer: web.StreamResponse) -> None:
-    answer.headers["x-correlationid"] = str(uuid.uuid4())
 
 
 class Simulator(LoopbackServer):
@@ -52,7 +49,7 @@ class Simulator(LoopbackServer):
 
     def _configure(self, app: web.Application) -> None:
         app.middlewares.append(self._answer_like_sap)
-        app.on_response_prepare.append(_add_correlation_id)
+        app.on_response_prepare.append(self._add_headers)
         app.router.add_get(_AUTHORIZE_PATH, self._authorization.authorize)
         app.router.add_post(_TOKEN_PATH, self._authorization.token)
         routes = [
@@ -61,6 +58,10 @@ class Simulator(LoopbackServer):
             Route("GET", CLI + "/discovery", lambda _: discovery_document(_API_ROUTES, self.url)),
         ]
         app.add_routes(self._gatekeeper.guard(route) for route in routes)
+
+    async def _add_headers(self, _request: web.Request, answer: web.StreamResponse) -> None:
+        answer.headers["x-correlationid"] = str(uuid.uuid4())
+        answer.headers["Date"] = formatdate(self.tenant.clock(), usegmt=True)
 
     @web.middleware
     async def _answer_like_sap(self, request: web.Request, handler: Handler) -> web.StreamResponse:

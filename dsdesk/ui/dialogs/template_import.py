@@ -13,14 +13,14 @@ from dsdesk.ui.forms.pickers import ConnectionPicker
 from dsdesk.ui.shell import Shell
 from dsdesk.ui.widgets import button, column, holder, label
 
-_ON_CLASH = {
+ON_CLASH = {
     OnClash.SKIP.value: "Keep mine",
     OnClash.REPLACE.value: "Replace mine",
     OnClash.RENAME.value: "Keep both",
 }
 _OPEN = "Ask at submission"
 _MOST_ASKED_ONE_BY_ONE = 8
-_MOST_CONNECTIONS = 100
+MOST_CONNECTIONS = 100
 
 
 class ImportDialog(FormDialog[Counter[str]]):
@@ -29,10 +29,10 @@ class ImportDialog(FormDialog[Counter[str]]):
         self._shell, self._plan = shell, plan
         self.pickers = {
             name: ConnectionPicker(shell.connections, kind, blank=_OPEN)
-            for name, kind in islice(plan.unknown_connections.items(), _MOST_CONNECTIONS)
+            for name, kind in islice(plan.unknown_connections.items(), MOST_CONNECTIONS)
         }
         self.stand_ins = {
-            name: choices({"": _OPEN}) for name in islice(plan.unknown_stored, _MOST_CONNECTIONS)
+            name: choices({"": _OPEN}) for name in islice(plan.unknown_stored, MOST_CONNECTIONS)
         }
         lacking = Form(label_width=200)
         for name, box in self.stand_ins.items():
@@ -40,7 +40,7 @@ class ImportDialog(FormDialog[Counter[str]]):
         self.scope.start(self._offer_stand_ins())
         one_by_one = len(plan.clashes) <= _MOST_ASKED_ONE_BY_ONE
         groups = [(name,) for name in plan.clashes] if one_by_one else [tuple(plan.clashes)]
-        self.decisions = {names: choices(_ON_CLASH) for names in groups}
+        self.decisions = {names: choices(ON_CLASH) for names in groups}
         mapping, clashes = Form(label_width=200), Form(label_width=200)
         for name, picker in self.pickers.items():
             mapping.add(name, name.removeprefix(REFERENCE_PREFIX)[:40], picker, "", lambda: None, picker.mark)

@@ -8,7 +8,7 @@ from dsdesk.diagram.document import Drawing
 from dsdesk.model.connection import REFERENCE_PREFIX
 from dsdesk.model.wording import counted, one_line, some_of
 from dsdesk.ui.dialogs.form_dialog import FormDialog
-from dsdesk.ui.dialogs.template_import import _MOST_CONNECTIONS, _ON_CLASH
+from dsdesk.ui.dialogs.template_import import MOST_CONNECTIONS, ON_CLASH
 from dsdesk.ui.forms.form import Form, choices
 from dsdesk.ui.forms.pickers import ConnectionPicker
 from dsdesk.ui.shell import Shell
@@ -26,9 +26,9 @@ class WorkflowImportDialog(FormDialog[list[Drawing]]):
         ]
         body = column(label(some_of(names, 12), "muted", wrap=True))
         self._pickers: dict[str, ConnectionPicker] = {}
-        self._on_clash = choices(_ON_CLASH)
+        self._on_clash = choices(ON_CLASH)
         questions = Form(label_width=200)
-        for name, kind in islice(found.unknown_connections.items(), _MOST_CONNECTIONS):
+        for name, kind in islice(found.unknown_connections.items(), MOST_CONNECTIONS):
             picker = self._pickers[name] = ConnectionPicker(shell.connections, kind, blank="Choose it later")
             about = picker.lack or "This profile has no connection of that name."
             questions.add(
