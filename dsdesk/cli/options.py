@@ -94,13 +94,13 @@ def given_values(definitions: Iterable[ProcessDefinition], options: Mapping[str,
 
 def _value(parameter: Parameter, texts: Sequence[str]) -> Any:
     if parameter.kind is Kind.PAIRS:
-        return parameter.clean(_pairs(texts))
+        return parameter.clean(split_pairs(texts))
     if len(texts) > 1 and parameter.kind is not Kind.LINES:
         raise InvalidInput(f"--{parameter.option} can be given only once for this kind of job.")
     return parameter.as_typed("\n".join(texts))
 
 
-def _pairs(texts: Sequence[str]) -> list[tuple[str, str]]:
+def split_pairs(texts: Sequence[str]) -> list[tuple[str, str]]:
     for text in texts:
         if "=" not in text:
             raise InvalidInput(f"{text[:60]!r} has no value.", "Write KEY=VALUE.")

@@ -6,6 +6,7 @@ import logging
 from collections.abc import Awaitable, Callable
 
 from dsdesk.connectors.budget import Urgency, urgency
+from dsdesk.desk.bw_listeners import Listeners
 from dsdesk.desk.channels import Channels
 from dsdesk.desk.connections import Connections
 from dsdesk.desk.messages import Messages
@@ -52,6 +53,7 @@ class Chores:
             self._repeat(self._overview.raise_alerts, 2 * _OFTEN_SECONDS),
             self._repeat(self._connections.warn_of_expiries, _SELDOM_SECONDS, Topic.CONNECTION),
             self._repeat(self._settings.delete_expired, _SELDOM_SECONDS, Topic.SETTINGS),
+            Listeners(self._parts).keep_open(),
         )
 
     async def finish(self) -> None:

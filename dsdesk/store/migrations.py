@@ -174,6 +174,24 @@ MIGRATIONS = (
         PRIMARY KEY (connection_id, kind, space, name, log_id)
     );
 
+    CREATE TABLE bw_notifications (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        listener_id TEXT NOT NULL REFERENCES connections,
+        destination TEXT NOT NULL,
+        request_id TEXT NOT NULL,
+        body TEXT NOT NULL,
+        UNIQUE (listener_id, destination, request_id)
+    );
+    -- Which run has taken an Open Hub request. It outlasts the run, so that no later one takes it again.
+    CREATE TABLE bw_requests (
+        connection_id TEXT NOT NULL REFERENCES connections,
+        destination TEXT NOT NULL,
+        request_id TEXT NOT NULL,
+        run_id INTEGER NOT NULL,
+        is_green INTEGER NOT NULL DEFAULT 0,
+        PRIMARY KEY (connection_id, destination, request_id)
+    );
+
     -- Only the newest event about each thing is kept, since a follower rereads the thing anyway.
     CREATE TABLE events (
         sequence INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -1,1 +1,1 @@
-"""Job kinds."""
+"""The job kinds for SAP BW: a process chain, and an Open Hub extraction."""

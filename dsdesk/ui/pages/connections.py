@@ -8,9 +8,11 @@ from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget
 
 from dsdesk.desk import connection_facts
 from dsdesk.desk.connections import Status
+from dsdesk.model.bw_connection import BW
 from dsdesk.model.connection import Connection, SecretHome
 from dsdesk.model.connection_kinds import kind_of
 from dsdesk.model.errors import Failure
+from dsdesk.processes.bw.kinds import load
 from dsdesk.ui.cells import Cell, Column
 from dsdesk.ui.checks import CheckList
 from dsdesk.ui.dialogs.connection_editor import ConnectionEditor
@@ -60,6 +62,7 @@ class ConnectionsPage(Page):
         self.space.returnPressed.connect(self._test)
         self._buttons = [
             button("Sign in…", lambda: self._do(self._sign_in), glyph="mdi6.login"),
+            button("Open Hub…", lambda: self._do(self._browse_bw), glyph="mdi6.database-export-outline"),
             button("Edit…", lambda: self._do(self._edit), glyph="mdi6.pencil-outline"),
             button("Duplicate…", lambda: self._do(self._duplicate), glyph="mdi6.content-copy"),
             button("Delete…", lambda: self._do(self._delete), "danger", "mdi6.trash-can-outline"),
@@ -139,6 +142,7 @@ class ConnectionsPage(Page):
             self.checks.show_steps(kind.steps)
             self.space.setVisible(kind.has_spaces)
             self._buttons[0].setVisible(status.connection.secret_home is not SecretHome.NONE)
+            self._buttons[1].setVisible(kind is BW)
             self.banner.say(Failure(status.trouble) if status.trouble else None, "warning")
 
     def _fill_menu(self, menu: QMenu) -> None:
@@ -173,6 +177,12 @@ class ConnectionsPage(Page):
     async def _sign_in(self, connection: Connection) -> None:
         if await SignInDialog(self.shell, connection).ask():
             self._test()
+
+    async def _browse_bw(self, connection: Connection) -> None:
+        await load("dsdesk.desk.bw")
+        from dsdesk.ui.dialogs.bw_destinations import DestinationsDialog
+
+        await DestinationsDialog(self.shell, connection).ask()
 
     async def _edit(self, connection: Connection) -> None:
         await self._open_editor(connection, connection)

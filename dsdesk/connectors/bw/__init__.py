@@ -1,0 +1,1 @@
+"""SAP BW: process chains and Open Hub, as function modules over SOAP."""
