@@ -13,12 +13,12 @@ from dsdesk.cli.output import remark, say_json, say_table
 from dsdesk.cli.shell import ERROR, ID, json_option, note_option, on_desk, run_argument
 from dsdesk.cli.signing_in import make_ready, make_ready_to_drive
 from dsdesk.desk.desk import Desk
-from dsdesk.desk.jobs import DEFINITIONS
+from dsdesk.desk.jobs import DEFINITIONS, PREVIEWED
 from dsdesk.desk.precheck import Precheck, attaching, precheck
 from dsdesk.model.definition import Kind, ProcessDefinition
 from dsdesk.model.errors import Conflict, InvalidInput
 from dsdesk.model.submission import Submission
-from dsdesk.model.wording import counted
+from dsdesk.model.wording import counted, plain
 
 detach_option = click.option("--detach", is_flag=True, help="Return once SAP has accepted the start.")
 _submit_options = together(
@@ -35,10 +35,31 @@ _submit_options = together(
     ]
 )
 
+_preview_option = click.option(
+    "--preview", is_flag=True, help="Start nothing; print the beginning of its result as JSON."
+)
+
+
+async def _preview(desk: Desk, submissions: Sequence[Submission]) -> int:
+    if submissions[1:]:
+        raise InvalidInput("--preview takes one template.")
+    kind, values = submissions[0].kind, submissions[0].values
+    for connection in (await desk.jobs.previewed_connections(kind, values)).values():
+        await make_ready(desk, connection)
+    preview = await desk.jobs.preview_result(kind, values)
+    # As escapes, characters that could steer a terminal keep their value.
+    click.echo(
+        "".join(each if plain(each) == each else f"\\u{ord(each):04x}" for each in preview.json).encode()
+    )
+    remark(preview.caption)
+    return 0
+
 
 async def _submit(
     desk: Desk, submissions: Sequence[Submission], options: dict[str, Any], cap: int = 0
 ) -> int:
+    if options.get("preview"):
+        return await _preview(desk, submissions)
     submissions = [structs.replace(each, policy=given_policy(options, each.policy)) for each in submissions]
     used = {key for draft in await desk.jobs.preview(submissions) for key in draft.connection_ids}
     await make_ready_to_drive(desk, used)
@@ -91,6 +112,7 @@ def _add_kind(definition: ProcessDefinition) -> None:
     @together([click.argument("stored_name", metavar="NAME") for _each in named])
     @input_options([by_option], required=True)
     @policy_options
+    @together([_preview_option] if definition.key in PREVIEWED else [])
     @_submit_options
     @on_desk
     async def run_kind(desk: Desk, **options: Any) -> int:
@@ -109,6 +131,7 @@ for _definition in DEFINITIONS.values():
     "--parallel", type=click.IntRange(1), metavar="N", help="Run at most N at a time, in this order."
 )
 @policy_options
+@_preview_option
 @_submit_options
 @on_desk
 async def run_template(desk: Desk, names: tuple[str, ...], parallel: int | None, **options: Any) -> int:
@@ -122,6 +145,7 @@ async def run_template(desk: Desk, names: tuple[str, ...], parallel: int | None,
 
 @click.command()
 @run_argument
+@_preview_option
 @_submit_options
 @on_desk
 async def rerun(desk: Desk, run_id: int, **options: Any) -> int:

@@ -41,6 +41,10 @@ class Session:
         # httpx's own queue for the pool takes time that grows with its square.
         self._slots = asyncio.Semaphore(POOL_SIZE)
 
+    def for_this_loop(self) -> "Session":
+        """Another like it, for a thread that runs an event loop of its own."""
+        return Session(self.connection, self._secrets)
+
     async def password(self) -> str:
         """Nothing if the connection has none. Raises SignInNeeded if it has one that this process lacks."""
         try:
@@ -78,7 +82,7 @@ class Session:
             raise
         self.reach = Reach.ONLINE
         if answer.status == 429:
-            seconds = _retry_after(answer)
+            seconds = retry_after(answer)
             self.budget.pause(seconds)
             cause = f"{network.host_of(url)} is limiting requests, and asks to wait {seconds:.0f} s."
             raise Throttled(
@@ -91,7 +95,7 @@ class Session:
         await self.transport.close()
 
 
-def _retry_after(answer: Answer) -> float:
+def retry_after(answer: Answer) -> float:
     text = answer.headers.get("retry-after") or answer.headers.get("x-ratelimit-reset") or ""
     try:
         if answer.date and text.endswith("GMT"):

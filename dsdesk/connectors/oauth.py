@@ -12,6 +12,7 @@ from dsdesk.connectors import network
 from dsdesk.connectors.secrets import HOW_TO_SIGN_IN, Secret, Secrets
 from dsdesk.connectors.transport import Answer, Transport
 from dsdesk.model.connection import Connection
+from dsdesk.model.connection_kinds import kind_of
 from dsdesk.model.errors import (
     CredentialsRejected,
     SignInNeeded,
@@ -153,7 +154,7 @@ class OAuth(httpx.Auth):
             remedy = (
                 "Enter them again. An OAuth client that has expired gets a new secret when it is extended."
             )
-        rejection = CredentialsRejected(cause, remedy, details)
+        rejection = CredentialsRejected(cause, kind_of(self._connection).token_advice or remedy, details)
         self._rejection = (time.monotonic() + _REJECTION_KEPT_SECONDS, rejection)
         return rejection
 

@@ -1,6 +1,7 @@
 """Sends one HTTP request for a connection, and says what is known when it fails."""
 
 import asyncio
+import ssl
 from datetime import datetime
 from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
@@ -18,6 +19,7 @@ from dsdesk.model.wording import one_line
 T = TypeVar("T")
 
 POOL_SIZE = 20
+HEADERS = {"User-Agent": f"dsdesk/{__version__}", "Accept": "application/json"}
 MAX_ANSWER_BYTES = 256 * 2**20
 # Parsing more than this on the loop would be felt in the window.
 _LARGE_ANSWER_BYTES = 2**18
@@ -113,16 +115,16 @@ class Transport:
             if not challenges:
                 raise network.explain(error, url, proxy_url) from error
         except httpx.HTTPError as error:
-            late = isinstance(error, httpx.TimeoutException)
-            problem = f"did not answer within {self._timeout.read:g} s" if late else "closed the connection"
-            raise Uncertain(
-                f"{network.host_of(url)} {problem}.",
-                "This usually passes. If it stays, test the connection.",
-                f"{method} {url}\n{type(error).__name__}",
-            ) from error
+            waited = self._timeout.read if isinstance(error, httpx.TimeoutException) else None
+            raise unanswered(method, url, error, waited) from error
         if challenges:
             raise network.proxy_refusal(proxy_url or "", challenges[0])
         return answer
+
+    async def way_to(self, url: str) -> tuple[ssl.SSLContext, httpx.Proxy | None]:
+        """The trust and the proxy, for requests that another library sends."""
+        await self._opened()
+        return network.trust_for(self._connection), self._proxies[origin_of(url)]
 
     async def issuer_of(self, origin: str) -> str | None:
         if origin not in self._proxies or not origin.startswith("https:"):
@@ -165,8 +167,17 @@ class Transport:
             verify=trust,
             timeout=self._timeout,
             trust_env=False,
-            headers={"User-Agent": f"dsdesk/{__version__}", "Accept": "application/json"},
+            headers=HEADERS,
         )
+
+
+def unanswered(method: str, url: str, error: Exception, waited: float | None) -> Uncertain:
+    problem = f"did not answer within {waited:g} s" if waited else "closed the connection"
+    return Uncertain(
+        f"{network.host_of(url)} {problem}.",
+        "This usually passes. If it stays, test the connection.",
+        f"{method} {url}\n{type(error).__name__}",
+    )
 
 
 async def _body_of(response: httpx.Response) -> bytes:

@@ -1,7 +1,7 @@
 """Makes runs: by submitting jobs, or by attaching to ones that SAP already has."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from msgspec import structs
@@ -9,8 +9,9 @@ from msgspec import structs
 from dsdesk.desk.parts import Parts, clean_note
 from dsdesk.desk.preferences import Preferences
 from dsdesk.engine.binding import Binder
+from dsdesk.engine.process import Preview
 from dsdesk.model.connection import Connection, Listed
-from dsdesk.model.definition import Parameter, ProcessDefinition
+from dsdesk.model.definition import Kind, Parameter, ProcessDefinition
 from dsdesk.model.errors import InvalidInput, NotFound, Refused
 from dsdesk.model.run import Batch, Progress, Run, RunStatus
 from dsdesk.model.submission import BoundJob, Draft, Submission, draft_of
@@ -22,6 +23,8 @@ from dsdesk.store.names import Names
 
 DEFINITIONS = {key: process.definition for key, process in PROCESSES.items()}
 WATCHED_KINDS = {key: DEFINITIONS[key] for key in WATCHABLE}
+# The kinds that can show what a run would produce, with the inputs that this takes.
+PREVIEWED = {key: process.previewed_from for key, process in PROCESSES.items() if process.previewed_from}
 SPACE = space_parameter("Task Chain or Replication Flow")
 MAX_BATCH = 1000
 
@@ -58,6 +61,25 @@ class Jobs:
     async def preview(self, submissions: Sequence[Submission]) -> list[Run]:
         """The runs that `submit` would make, or the error that it would raise."""
         return [draft.run for draft in await self._database.read(self._drafts, submissions)]
+
+    async def previewed_connections(self, kind: str, values: Mapping[str, Any]) -> dict[str, Connection]:
+        """Those that `preview_result` uses, by input name."""
+        if kind not in PREVIEWED:
+            raise InvalidInput(f"A {DEFINITIONS[kind].label.lower()} has no preview.")
+        inputs = [each for each in PREVIEWED[kind] if each.kind is Kind.CONNECTION]
+
+        def read(db: Transaction) -> dict[str, Connection]:
+            names, typed = Names(db), ((each, each.clean(values.get(each.name))) for each in inputs)
+            return {each.name: names.connections[names.id_of(each, name)] for each, name in typed if name}
+
+        return await self._database.read(read)
+
+    async def preview_result(self, kind: str, values: Mapping[str, Any]) -> Preview:
+        """The beginning of what the job would produce. Nothing is changed, and no run is made."""
+        used = await self.previewed_connections(kind, values)
+        params = {each.name: each.clean(values.get(each.name)) for each in PREVIEWED[kind]}
+        sessions = {name: self._parts.client.session(connection) for name, connection in used.items()}
+        return await PROCESSES[kind].preview(params, sessions, self._parts.profile.folder)
 
     async def submit(self, submissions: Sequence[Submission], *, cap: int = 0, note: str = "") -> list[Run]:
         """All or none. With a `cap`, only so many are under way at a time, in the order given."""

@@ -1,6 +1,8 @@
 """What a job kind implements: a state machine whose state is stored after every step."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from msgspec import Struct
@@ -9,7 +11,7 @@ from dsdesk.connectors.client import Session
 from dsdesk.engine.binding import Binder, Frozen
 from dsdesk.engine.context import Context
 from dsdesk.model.connection import Listed
-from dsdesk.model.definition import ProcessDefinition
+from dsdesk.model.definition import Parameter, ProcessDefinition
 from dsdesk.model.errors import Failure
 from dsdesk.model.message import Command
 from dsdesk.model.run import RemoteRun, RunDetail
@@ -44,6 +46,11 @@ class Killed(Struct, frozen=True):
 Outcome = Wait | Done | Failed | Killed
 
 
+class Preview(Struct, frozen=True):
+    caption: str
+    json: str
+
+
 class Process(ABC, Generic[S]):
     """Both methods change `state` in place and report through `context`; the two are committed together.
 
@@ -57,6 +64,8 @@ class Process(ABC, Generic[S]):
     first_offers: tuple[str, ...]
     # How old the progress of a run that is not on screen may get before a poll reads it again.
     progress_seconds: float = 60
+    # The inputs that `preview` needs. A kind that names none has no preview.
+    previewed_from: tuple[Parameter, ...] = ()
 
     @abstractmethod
     async def step(self, context: Context, params: Params, state: S) -> Outcome:
@@ -72,6 +81,10 @@ class Process(ABC, Generic[S]):
     def freeze(self, binder: Binder, job: BoundJob) -> Frozen:
         """At submission, copy what the run will work from, or raise an InvalidInput that refuses the job."""
         return Frozen()
+
+    async def preview(self, params: Params, sessions: Mapping[str, Session], scratch: Path) -> Preview:
+        """The beginning of what a run would produce, changing nothing. `sessions` go by input name."""
+        raise NotImplementedError
 
     async def listed(self, session: Session, listing: str, within: str) -> list[Listed]:
         """The values that a picker offers for a parameter's `listed_in`."""

@@ -116,6 +116,9 @@ class ConnectionKind(Struct, frozen=True, kw_only=True):
     # With it, requests carry this user and the secret by Basic authentication, instead of an OAuth token.
     basic_user: Callable[[Connection], str] | None = None
 
+    # What to check when its token service says no, unless that service is SAP's.
+    token_advice: str = ""
+
     # "module:function", imported when first needed. Given a session, it yields a Check for each step.
     diagnosis: str
     steps: dict[str, str]

@@ -136,7 +136,7 @@ SQL = ConnectionKind(
             name="url",
             label="Database URL",
             help="A SQLAlchemy URL without the password, such as postgresql://user@host/database "
-            "or sqlite:///warehouse.db.",
+            "or sqlite:///warehouse.db; or an xSuite connection string. %Password% may mark the password.",
             note="A SQLAlchemy URL: sqlite:///warehouse.db, postgresql://…, hana://… or mssql+pyodbc://…",
             placeholder="postgresql://user@host:5432/database",
             required=True,

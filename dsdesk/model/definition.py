@@ -57,6 +57,8 @@ class Parameter(Struct, frozen=True, kw_only=True):
     uppercase: bool = False
     # The kind of connection that it names.
     connects_to: str = ""
+    # For a FILE: it names a folder.
+    is_folder: bool = False
     # The least and the most that a number may be.
     limits: tuple[int, int] = (0, 10**9)
 
@@ -120,7 +122,10 @@ class Parameter(Struct, frozen=True, kw_only=True):
             case Kind.URL:
                 self._check_url(text)
             case Kind.FILE if re.search(r"[\0\r\n]", text) or not PurePath(text).is_absolute():
-                raise self._invalid(f"cannot be {text[:60]!r}.", "Give the file's full path.")
+                raise self._invalid(
+                    f"cannot be {text[:60]!r}.",
+                    f"Give the {'folder' if self.is_folder else 'file'}'s full path.",
+                )
             case Kind.NAME if not re.fullmatch(r"\w[\w.$-]{0,99}", text):
                 raise self._invalid(
                     f"cannot be {text[:60]!r}.",

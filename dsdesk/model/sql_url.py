@@ -1,8 +1,11 @@
 """A database's SQLAlchemy URL, read as text so that typing one need not wait for that library's import."""
 
+import contextlib
 import re
 from urllib.parse import quote_plus, unquote, unquote_plus
 
+from dsdesk.model import connection_string
+from dsdesk.model.connection_string import PASSWORD_PLACE
 from dsdesk.model.definition import SECRET_NAME
 from dsdesk.model.typed import full_path
 
@@ -15,7 +18,7 @@ _IN_ODBC = re.compile(
 
 
 def is_sqlite(url: str) -> bool:
-    return url.strip().lower().startswith("sqlite")
+    return split_password(url)[0].lower().startswith("sqlite")
 
 
 def names_a_user(url: str) -> bool:
@@ -23,7 +26,18 @@ def names_a_user(url: str) -> bool:
 
 
 def split_password(url: str) -> tuple[str, str]:
-    """The URL without its password, and the password."""
+    """The URL without its password, and the password. %Password% only marks its place."""
+    password = ""
+    if not connection_string.is_one(url):
+        url, password = _split_url(url)
+    else:
+        # `cleaned` says what is wrong with it.
+        with contextlib.suppress(ValueError):
+            url, password = connection_string.as_url(url)
+    return url, "" if password.casefold() == PASSWORD_PLACE.casefold() else password
+
+
+def _split_url(url: str) -> tuple[str, str]:
     url, password = url.strip(), ""
     if found := _AFTER_THE_USER.match(url):
         url, password = found[1] + url[found.end() :], unquote(found[2])
@@ -44,6 +58,8 @@ def split_password(url: str) -> tuple[str, str]:
 def cleaned(typed: str) -> str:
     """The URL as it is stored, or a ValueError that completes "<the field> …" and quotes none of it."""
     url, password = split_password(typed)
+    if connection_string.is_one(url):
+        connection_string.as_url(url)
     found = re.fullmatch(r"(\w+(?:\+\w+)?)://([^/?]*)(?:/([^?]*))?(\?.*)?", url)
     if not found:
         raise ValueError("is not a URL such as postgresql://user@host/database or sqlite:///warehouse.db.")

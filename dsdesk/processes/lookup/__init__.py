@@ -1,1 +1,1 @@
-"""Job kinds."""
+"""The transfer from a database to a lookup service."""

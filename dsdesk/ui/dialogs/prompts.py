@@ -96,6 +96,12 @@ async def file_to_open(parent: QWidget, title: str, *filters: str) -> Path | Non
     return await _chosen(dialog)
 
 
+async def folder_to_open(parent: QWidget, title: str) -> Path | None:
+    dialog = _file_dialog(parent, title, ())
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    return await _chosen(dialog)
+
+
 def _file_dialog(parent: QWidget, title: str, filters: Sequence[str]) -> QFileDialog:
     folder = parent.window().property("lastFolder") or QStandardPaths.writableLocation(
         QStandardPaths.StandardLocation.DocumentsLocation

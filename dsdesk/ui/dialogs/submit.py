@@ -16,6 +16,7 @@ from dsdesk.model.submission import Submission
 from dsdesk.model.wording import counted, policy_text, some_of
 from dsdesk.ui.dialogs.form_dialog import FormDialog
 from dsdesk.ui.dialogs.precheck import checked
+from dsdesk.ui.dialogs.preview import has_preview, show_preview
 from dsdesk.ui.dialogs.prompts import confirm, note_box
 from dsdesk.ui.dialogs.template_editor import TemplateEditor
 from dsdesk.ui.forms.form import Form
@@ -91,11 +92,13 @@ class SubmitDialog(FormDialog[list[Run]]):
             kinds = self.growing(kind_list(self._base.kind, self._switch_to))
             kinds.setFixedWidth(220)
             sides.insertWidget(0, kinds)
+        self._preview = button("Preview…", lambda: self.work(self._show_preview()))
         self.arrange(
             sides,
-            left=(button("Save as template…", lambda: self.work(self._keep())),),
+            left=(button("Save as template…", lambda: self.work(self._keep())), self._preview),
             right=(button("Cancel", self.reject), submit),
         )
+        self._preview.setVisible(has_preview(self._base.kind))
         if not self.form.focus_first_gap():
             self.note.setFocus()
 
@@ -118,11 +121,15 @@ class SubmitDialog(FormDialog[list[Run]]):
             kind, {each.name: self._typed.get(_slot(each)) for each in DEFINITIONS[kind].inputs}
         )
         self._describe()
+        self._preview.setVisible(has_preview(kind))
         self.banner.say(None)
         self.form = self._form_for(self._base)
         self._body.replaceWidget(old, self.form)
         old.discard()
         follow_layout(self)
+
+    async def _show_preview(self) -> None:
+        await show_preview(self._shell, self, self._base.kind, self.form.values)
 
     async def _submit(self) -> None:
         if self.is_valid() and (

@@ -9,6 +9,7 @@ from dsdesk.model.run import MAX_RESTARTS, Policy
 from dsdesk.model.template import Template
 from dsdesk.model.typed import seconds_in, typed_seconds
 from dsdesk.ui.dialogs.form_dialog import FormDialog
+from dsdesk.ui.dialogs.preview import has_preview, show_preview
 from dsdesk.ui.forms.form import Form, choices, line, number, searchable
 from dsdesk.ui.forms.parameters import ParameterForm, Purpose, inputs_of
 from dsdesk.ui.shell import Shell
@@ -67,7 +68,12 @@ class TemplateEditor(FormDialog[Template]):
         sides.setStretch(1, 3)
         save = button("Save", lambda: self.work(self._save()), "primary")
         save.setDefault(True)
-        self.arrange(self.growing(holder(sides)), right=(button("Cancel", self.reject), save))
+        preview = (
+            [button("Preview…", lambda: self.work(self._show_preview()))] if has_preview(draft.kind) else []
+        )
+        self.arrange(
+            self.growing(holder(sides)), left=(*preview,), right=(button("Cancel", self.reject), save)
+        )
         self.name.setFocus()
         self.name.selectAll()
         self.scope.start(self._offer_applications())
@@ -88,6 +94,11 @@ class TemplateEditor(FormDialog[Template]):
         typed = self.application.currentText()
         self.application.addItems(known)
         self.application.setEditText(typed)
+
+    async def _show_preview(self) -> None:
+        draft = structs.replace(self._draft, defaults=self.defaults.values)
+        values = draft.values(self._definition, self._shell.desk.settings.today)
+        await show_preview(self._shell, self, draft.kind, values)
 
     async def _save(self) -> None:
         if not self.is_valid():

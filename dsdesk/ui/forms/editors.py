@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QSize, SignalInstance
-from PySide6.QtGui import QFontDatabase
+from PySide6.QtGui import QFont, QFontDatabase
 from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QSizePolicy, QWidget
 
 from dsdesk.model.connection import Connection
@@ -29,6 +29,12 @@ class Editor(NamedTuple):
     beside: tuple[QWidget, ...] = ()
 
 
+def fixed_font(widget: QWidget) -> QFont:
+    font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+    font.setPointSizeF(widget.font().pointSizeF() * 12 / 13)
+    return font
+
+
 class LinesEdit(QPlainTextEdit):
     """It grows with its text, up to a point."""
 
@@ -38,9 +44,7 @@ class LinesEdit(QPlainTextEdit):
         self._fewest_lines = 5 if is_code else 3
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         if is_code:
-            font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
-            font.setPointSizeF(self.font().pointSizeF() * 12 / 13)
-            self.setFont(font)
+            self.setFont(fixed_font(self))
             self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
         self._as_shown = self.toPlainText()
         self.blockCountChanged.connect(lambda _count: self.updateGeometry())
@@ -95,5 +99,9 @@ def text_editor(scope: Scope, parameter: Parameter, value: str, blank: str) -> E
         picker = NamePicker(scope, value, placeholder)
         return Editor(picker, picker.currentText, picker.editTextChanged)
     box = line(value, placeholder)
-    beside = (browse_button(scope, box, parameter.label),) if parameter.kind is Kind.FILE else ()
+    beside = (
+        (browse_button(scope, box, parameter.label, is_folder=parameter.is_folder),)
+        if parameter.kind is Kind.FILE
+        else ()
+    )
     return Editor(box, lambda: parameter.as_typed(box.text()), box.textChanged, beside)

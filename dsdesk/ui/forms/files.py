@@ -2,14 +2,19 @@
 
 from PySide6.QtWidgets import QLineEdit, QPushButton
 
-from dsdesk.ui.dialogs.prompts import file_to_open
+from dsdesk.ui.dialogs.prompts import file_to_open, folder_to_open
 from dsdesk.ui.scope import Scope
 from dsdesk.ui.widgets import button
 
 
-def browse_button(scope: Scope, box: QLineEdit, title: str, *filters: str) -> QPushButton:
+def browse_button(
+    scope: Scope, box: QLineEdit, title: str, *filters: str, is_folder: bool = False
+) -> QPushButton:
     async def browse() -> None:
-        if path := await file_to_open(box.window(), title, *filters):
+        window = box.window()
+        if path := await (
+            folder_to_open(window, title) if is_folder else file_to_open(window, title, *filters)
+        ):
             box.setText(str(path))
 
     made = button("Browse…", lambda: scope.start(browse()))

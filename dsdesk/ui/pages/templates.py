@@ -212,7 +212,10 @@ class TemplatesPage(Page):
             self.shell.noticed.emit(f"Wrote {path}. {export_warning(chosen)}".strip())
 
     async def _import(self) -> None:
-        if path := await file_to_open(self, "Import templates", _FILES):
+        from dsdesk.ui.dialogs.xsuite_import import import_if_xsuite
+
+        path = await file_to_open(self, "Import templates", _FILES)
+        if path and not await import_if_xsuite(self.shell, path):
             plan = await self.shell.waiting(
                 f"Reading {path.name}…", self.shell.desk.templates.plan_import(path)
             )

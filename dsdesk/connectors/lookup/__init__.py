@@ -1,0 +1,1 @@
+"""The lookup service. Its routes are dsdesk's own; see docs/lookup.md."""

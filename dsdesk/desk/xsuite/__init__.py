@@ -1,0 +1,1 @@
+"""Imports the lookup transfers of an xSuite Interface configuration."""

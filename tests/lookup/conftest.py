@@ -1,0 +1,3 @@
+from tests.lookups import service
+
+__all__ = ["service"]
