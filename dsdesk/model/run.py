@@ -147,6 +147,25 @@ class Progress(Struct, frozen=True, omit_defaults=True):
     total: int = 0
 
 
+class Tap(Struct, frozen=True, omit_defaults=True):
+    """What a wiretap or a terminal shows: the latest of `count` entries, oldest first."""
+
+    entries: tuple[str, ...] = ()
+    count: int = 0
+
+
+class Flow(Struct, frozen=True, omit_defaults=True):
+    """What has gone along one link of a graph."""
+
+    # Its source, source port, target and target port.
+    link: tuple[str, str, str, str]
+    messages: int = 0
+    # Of the messages that are tables.
+    rows: int = 0
+    # Messages that the target has yet to read.
+    waiting: int = 0
+
+
 class RunDetail(Struct, frozen=True, omit_defaults=True):
     """The large part of a run, read only when it is looked at."""
 
@@ -161,6 +180,10 @@ class RunDetail(Struct, frozen=True, omit_defaults=True):
     correlation_ids: tuple[str, ...] = ()
     # For a run that is drawn on the canvas.
     node_states: dict[str, State] = {}
+    # For a graph: a few words on a node's state, the traffic on each link, and the wiretaps by node.
+    node_notes: dict[str, str] = {}
+    flows: tuple[Flow, ...] = ()
+    taps: dict[str, Tap] = {}
 
 
 class Policy(Struct, frozen=True, omit_defaults=True, rename="camel", forbid_unknown_fields=True):
