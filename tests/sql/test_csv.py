@@ -92,12 +92,12 @@ def test_a_header_is_found_without_knowing_the_names():
     reader = CsvReader([b"Stock, as of today;;\n\nplant;item;count\n1;a,b;2\n"])
     assert (reader.names, next(reader.batches()).columns) == (
         ["plant", "item", "count"],
-        [("1",), ("a,b",), ("2",)],
+        [["1"], ["a,b"], ["2"]],
     )
 
 
 @given(
-    st.lists(st.tuples(st.integers().map(str), st.text(st.sampled_from('aé,;"\t|\r\n ')))),
+    st.lists(st.tuples(st.integers().map(str), st.text(st.sampled_from('aé\u2028,;"\t|\r\n ')))),
     st.sampled_from(list(SEPARATORS.values())),
     st.integers(1, 9),
 )

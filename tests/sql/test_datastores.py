@@ -69,6 +69,15 @@ async def test_names_stay_names(dwh):
     assert dwh.run(f'SELECT * FROM "{name}"') == [(text, 1, "50% :x;")]
 
 
+async def test_awkward_text_arrives_unchanged_and_in_order(dwh, web):
+    dwh.run("CREATE TABLE notes (id integer, note text)")
+    notes = dict.fromkeys(range(12_500), "plain") | {1: None, 5000: "a\tb\r\n\\N", 12_400: "\\."}
+    lines = (f'{number},"{note or ""}"\n' for number, note in notes.items())
+    web.files["notes"] = ("id,note\n" + "".join(lines)).encode()
+    await dwh.does("load-url", dataStoreName="notes", url=f"{web.url}/notes")
+    assert dwh.run("SELECT * FROM notes") == list(notes.items())
+
+
 async def test_a_load_is_all_or_nothing_and_says_what_is_wrong(dwh):
     await dwh.create()
     late = counting(

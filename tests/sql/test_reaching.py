@@ -80,6 +80,15 @@ async def test_a_missing_password_waits_for_a_sign_in(server, desk, clock, monke
     assert (await ended(desk, run_id)).status is RunStatus.COMPLETED
 
 
+async def test_a_wrong_password_is_not_repeated(server, desk, monkeypatch):
+    monkeypatch.setenv(PASSWORD_VARIABLE, "not the one")
+    for _task in range(2):
+        assert "rejected the user or the password" in await server.fails("activate")
+    assert "was not asked again" in await server.log(2)
+    monkeypatch.setenv(PASSWORD_VARIABLE, PASSWORD)
+    await server.create()
+
+
 async def test_a_load_whose_connection_is_lost_fails_and_leaves_nothing(server, desk):
     await server.create()
     run_id = await server.submit("load-sql", sql=counting(10**9))

@@ -14,7 +14,7 @@ from dsdesk.connectors.control import Control
 from dsdesk.connectors.sql import placeholders
 from dsdesk.connectors.sql.login import Login
 from dsdesk.connectors.sql.names import Name, quoted
-from dsdesk.connectors.tabular.batches import Batch, Row, rows_per_batch
+from dsdesk.connectors.tabular.batches import Batch, Columns, Row, by_column, cells_of, rows_per_batch
 from dsdesk.model.connection import Reach
 from dsdesk.model.errors import CredentialsRejected, DeskError, Uncertain, Unreachable
 from dsdesk.model.wording import one_line, sentence
@@ -96,6 +96,8 @@ class Database(ABC):
                     opened.close()
 
     def _connect(self, use: Use) -> None:
+        if self.login.was_just_rejected:
+            raise self._rejected("It did so within the last minute, and was not asked again.")
         url, arguments = self._way_in(use)
         try:
             with _IMPORTING:
@@ -169,15 +171,18 @@ class Database(ABC):
         done = 0
         with self.explaining():
             while rows := cursor.fetchmany(size):
-                yield Batch(list(zip(*rows, strict=True)), partial(_row_number, done))
+                yield Batch(by_column(cells_of(rows), len(rows[0])), partial(_row_number, done))
                 done += len(rows)
 
-    def insert(self, table: Name, columns: Sequence[str], batches: Iterable[Iterable[Row]]) -> None:
-        names, marks = ", ".join(map(quoted, columns)), ", ".join("?" * len(columns))
+    def insert(self, table: Name, names: Sequence[str], batches: Iterable[Columns]) -> None:
         with self.explaining():
-            cursor = self.cursor()
-            for rows in batches:
-                cursor.executemany(f"INSERT INTO {table.sql} ({names}) VALUES ({marks})", list(rows))
+            self._insert(f"{table.sql} ({', '.join(map(quoted, names))})", batches)
+
+    def _insert(self, into: str, batches: Iterable[Columns]) -> None:
+        cursor = self.cursor()
+        for columns in batches:
+            marks = ", ".join("?" * len(columns))
+            cursor.executemany(f"INSERT INTO {into} VALUES ({marks})", list(zip(*columns, strict=True)))
 
 
 def _row_number(before: int, index: int) -> str:

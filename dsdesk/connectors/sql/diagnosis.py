@@ -20,6 +20,8 @@ _LOCK_SECONDS = 3
 
 async def diagnose(session: Session) -> AsyncIterator[Check]:
     control, steps = Control(), list(SQL.steps)
+    # A test always asks the database, whatever it said last.
+    session.learned.clear()
     try:
         yield await asyncio.to_thread(_check_driver, database_for(Login(session, ""), control))
         steps.remove("driver")

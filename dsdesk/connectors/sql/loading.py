@@ -1,6 +1,5 @@
 """Writes a source's rows into a datastore's inbound table, or into a plain table."""
 
-import itertools
 from collections.abc import Iterable, Iterator, Mapping
 
 from dsdesk.connectors.sql import datastore
@@ -8,7 +7,7 @@ from dsdesk.connectors.sql.database import Database
 from dsdesk.connectors.sql.datastore import INBOUND, RECORD, REQUEST, Datastore
 from dsdesk.connectors.sql.sqlite import Sqlite
 from dsdesk.connectors.sql.tables import Catalogue
-from dsdesk.connectors.tabular.batches import Batch, Row
+from dsdesk.connectors.tabular.batches import Batch, Columns
 from dsdesk.connectors.tabular.cleaning import Cleaner
 from dsdesk.connectors.tabular.columns import Column
 from dsdesk.connectors.tabular.spelling import Spelling
@@ -63,18 +62,20 @@ class Target:
             else Form.OBJECTS
         )
         cleaner = Cleaner(columns, spelling, form)
+        request = str(request_id) if form is Form.TEXT else request_id
         names = [column.name for column in columns.values()]
         if left := [column.name for column in self.columns if column.name not in names]:
             database.control.log(
                 f"The source lacks {some_of(left, 50)}, so the default or NULL is stored.", "WARNING"
             )
 
-        def cleaned() -> Iterator[Iterable[Row]]:
+        def cleaned() -> Iterator[Columns]:
             nonlocal count
             for batch in batches:
-                own = (itertools.repeat(request_id), itertools.count(count + 1)) if self.store else ()
-                yield zip(*cleaner.cleaned(batch), *own, strict=False)
-                count += len(batch.columns[0])
+                size = len(batch.columns[0])
+                own: Columns = [[request] * size, range(count + 1, count + size + 1)] if self.store else []
+                yield cleaner.cleaned(batch) + own
+                count += size
                 database.control.progress(counted(count, "row"))
 
         if self.store:

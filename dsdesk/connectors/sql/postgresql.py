@@ -1,10 +1,13 @@
 """PostgreSQL, through psycopg 3."""
 
+import itertools
 import os
 import ssl
 import zlib
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Iterable
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 import certifi
@@ -13,7 +16,7 @@ import sqlalchemy as sa
 from dsdesk.connectors.sql.database import Use, with_defaults
 from dsdesk.connectors.sql.names import Name, quoted
 from dsdesk.connectors.sql.routines import Argument, Call, Routine, Server
-from dsdesk.connectors.tabular.batches import Row
+from dsdesk.connectors.tabular.batches import Columns
 from dsdesk.model.connection import is_loopback
 from dsdesk.model.errors import CredentialsRejected, DeskError
 
@@ -96,13 +99,16 @@ class PostgreSql(Server):
         self.raw.execute("SET LOCAL cursor_tuple_fraction = 1")
         return self.raw.cursor("dsdesk").execute(query, values)
 
-    def insert(self, table: Name, columns: Sequence[str], batches: Iterable[Iterable[Row]]) -> None:
-        statement = f"COPY {table.sql} ({', '.join(map(quoted, columns))}) FROM STDIN"
-        with self.explaining(), self.cursor().copy(statement) as copy:
-            write = copy.write_row
-            for rows in batches:
-                for row in rows:
-                    write(row)
+    def _insert(self, into: str, batches: Iterable[Columns]) -> None:
+        prepared = (_as_copy_text(columns) or columns for columns in batches)
+        # Within one COPY, psycopg would not keep the order of rows and of ready text.
+        for _type, alike in itertools.groupby(prepared, type):
+            with self.cursor().copy(f"COPY {into} FROM STDIN") as copy:
+                for batch in alike:
+                    if isinstance(batch, str):
+                        copy.write(batch)
+                    else:
+                        deque(map(copy.write_row, zip(*batch, strict=True)), 0)
 
     def routines(self, name: Name) -> list[Routine]:
         return [_routine(*row) for row in self.rows(_ROUTINES, name=name.name, schema=name.schema or "")]
@@ -132,6 +138,24 @@ class PostgreSql(Server):
             messages = self.raw.execute(f"FETCH ALL FROM {quoted(table)}")
             self.report([column.name for column in messages.description], messages)
         return given
+
+
+def _as_copy_text(columns: Columns) -> str:
+    """Much faster than the driver's row by row, and empty if a value needs more than joining."""
+    texts: list[Iterable[str]] = []
+    for column in columns:
+        try:
+            joined, text = ("", map(str, column)) if isinstance(column, range) else ("".join(column), column)
+        except TypeError:
+            kinds = set(map(type, column)) - {NoneType}
+            if kinds != {str} and not kinds <= {int, bool}:
+                return ""
+            joined = "".join(filter(None, column)) if str in kinds else ""
+            text = ["\\N" if value is None else str(value) for value in column]
+        if any(special in joined for special in "\\\t\n\r\0"):
+            return ""
+        texts.append(text)
+    return "\n".join(map("\t".join, zip(*texts, strict=True))) + "\n"
 
 
 def _roots() -> dict[str, str]:

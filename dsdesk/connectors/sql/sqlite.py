@@ -3,7 +3,7 @@
 import contextlib
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote
@@ -11,10 +11,12 @@ from urllib.parse import unquote
 import sqlalchemy as sa
 
 from dsdesk.connectors.sql.database import Database, Use
+from dsdesk.connectors.tabular.batches import Columns
 from dsdesk.model.errors import DeskError
 from dsdesk.model.wording import duration
 
 _BUSY = 5
+_VALUES_PER_STATEMENT = 700
 _POLL_SECONDS = 0.2
 _TURNS: dict[Path, threading.RLock] = {}
 
@@ -87,6 +89,20 @@ class Sqlite(Database):
         if time.monotonic() - since > self.patience:
             raise DeskError(f"{self.path} has been in use by {holder} for {duration(self.patience)}.")
         self.control.progress(f"Waiting for {holder} that uses {self.label}")
+
+    def _insert(self, into: str, batches: Iterable[Columns]) -> None:
+        """Many rows to a statement take half the time of one each."""
+        for columns in batches:
+            width = len(columns)
+            cells: list[Any] = [None] * (width * len(columns[0]))
+            for place, column in enumerate(columns):
+                cells[place::width] = column
+            marks, size = f"({','.join('?' * width)})", width * max(1, _VALUES_PER_STATEMENT // width)
+            for start in range(0, len(cells), size):
+                some = cells[start : start + size]
+                self.raw.execute(
+                    f"INSERT INTO {into} VALUES {','.join([marks] * (len(some) // width))}", some
+                )
 
     def _interrupt(self) -> None:
         self.raw.interrupt()

@@ -122,7 +122,8 @@ def sql_type(column: Column) -> sa.types.TypeEngine[Any]:
         case Type.DECIMAL:
             return sa.DECIMAL(column.size, column.scale)
         case Type.TIMESTAMP:
-            return sa.DateTime().with_variant(mssql.DATETIME2(), "mssql")  # type: ignore[no-untyped-call]
+            precise = mssql.DATETIME2()  # type: ignore[no-untyped-call]
+            return sa.TIMESTAMP().with_variant(precise, "mssql")
     plain: dict[Type, sa.types.TypeEngine[Any]] = {
         Type.INTEGER: sa.BigInteger(),
         Type.FLOAT: sa.Double(),

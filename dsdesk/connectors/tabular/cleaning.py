@@ -95,7 +95,7 @@ class _ColumnCleaner(dict[Any, Any]):
 
     def cleaned(self, values: Values) -> Values:
         kinds: set[type] = {str} if self._spelling.is_text else set(map(type, values))
-        has_gaps = "" in values if self._spelling.is_text else NoneType in kinds
+        has_gaps = not all(values) if self._spelling.is_text else NoneType in kinds
         kinds.discard(NoneType)
         if self.column.allows_empty or not has_gaps:
             whole = self._as_text(values, has_gaps) if kinds == {str} else self._as_objects(values, kinds)
@@ -135,7 +135,7 @@ class _ColumnCleaner(dict[Any, Any]):
             return None
         if other in joined:
             values = joined.replace(other, usual).split("\n")
-        if "" in values:
+        if not all(values):
             if not self.column.allows_empty:
                 return None
             values = [value or None for value in values]

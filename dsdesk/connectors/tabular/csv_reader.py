@@ -8,9 +8,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from operator import itemgetter
 from typing import NamedTuple
 
-from dsdesk.connectors.tabular.batches import Batch, rows_per_batch
+from dsdesk.connectors.tabular.batches import Batch, by_column, cells_of, rows_per_batch
 from dsdesk.connectors.tabular.columns import folded
 from dsdesk.model.errors import DeskError
 from dsdesk.model.wording import counted, some_of
@@ -20,6 +21,8 @@ MAX_LINE_LENGTH = 2**24
 # The header is looked for within so many lines.
 HEAD_LINES = 100
 
+# With more rows alive at once, the garbage collector takes longer than the parsing.
+_ROWS_AT_A_TIME = 200
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 
 csv.field_size_limit(MAX_LINE_LENGTH)
@@ -60,7 +63,7 @@ class CsvReader:
         layout = max(layouts, key=lambda each: each.rank)
         self.separator = layout.separator
         self.title_lines = sum(bool(line.strip()) for line in self._head[: layout.title_lines])
-        self._header, self._line = layout.header, layout.skipped_lines
+        self._header, self._skipped = layout.header, layout.skipped_lines
         self._is_padded = bool(layout.header[1:]) and all(
             each[:1] == " " for each in layout.header[1:] if each
         )
@@ -75,68 +78,83 @@ class CsvReader:
         self._used = [place for place, name in enumerate(names) if name]
         self.names = [names[place] for place in self._used]
         self._width = len(names)
+        if not self.names:
+            raise DeskError("The file has only empty fields.")
 
     def batches(self) -> Iterator[Batch]:
         """Its columns are those of `names`, and all its values are text."""
-        skipped = self._line
-        lines = itertools.chain(self._head[skipped:], self._lines)
+        cells: list[str] = []
+        lines: list[int] = []
+        for rows, numbers in self._portions():
+            if not self._are_regular(rows):
+                rows, numbers = self._sifted(rows, numbers)
+            cells += cells_of(rows)
+            lines += numbers
+            if len(lines) >= rows_per_batch(len(self.names)):
+                yield Batch(by_column(cells, len(self.names)), partial(_place, lines))
+                cells, lines = [], []
+        if lines:
+            yield Batch(by_column(cells, len(self.names)), partial(_place, lines))
+
+    def _portions(self) -> Iterator[tuple[list[list[str]], Sequence[int]]]:
+        """Rows, with the line on which each begins."""
+        lines = itertools.chain(self._head[self._skipped :], self._lines)
         reader = csv.reader(lines, delimiter=self.separator, strict=True, skipinitialspace=self._is_padded)
-        size = rows_per_batch(self._width)
         while True:
             rows: list[list[str]] = []
-            place = partial(_line_of, rows, skipped + reader.line_num)
+            first = self._skipped + reader.line_num + 1
             try:
-                rows.extend(itertools.islice(reader, size))
+                rows.extend(itertools.islice(reader, _ROWS_AT_A_TIME))
             except csv.Error as error:
-                problem = (
-                    "a field is too long"
-                    if "limit" in str(error)
-                    else "a quote is not closed, or text follows it"
-                )
-                raise DeskError(
-                    f"{place(len(rows))}: {problem}.", "Within quotes, write a quote twice."
-                ) from None
+                is_long = "limit" in str(error)
+                problem = "a field is too long" if is_long else "a quote is not closed, or text follows it"
+                place = _place(_line_numbers(rows, first), -1)
+                raise DeskError(f"{place}: {problem}.", "Within quotes, write a quote twice.") from None
             if not rows:
                 return
-            if (batch := self._as_they_are(rows, place) or self._sifted(rows, place)).columns:
-                yield batch
+            numbers = range(first, self._skipped + reader.line_num + 1)
+            yield rows, numbers if len(numbers) == len(rows) else _line_numbers(rows, first)[:-1]
 
-    def _as_they_are(self, rows: list[list[str]], place: "partial[str]") -> Batch | None:
+    def _are_regular(self, rows: list[list[str]]) -> bool:
         if len(self._used) != self._width or set(map(len, rows)) != {self._width}:
-            return None
-        columns: list[Sequence[str]] = list(zip(*rows, strict=True))
-        may_be_blank = all(not all(map(str.strip, column)) for column in columns)
-        return None if may_be_blank or self._header[0] in columns[0] else Batch(columns, place)
+            return False
+        firsts = list(map(itemgetter(0), rows))
+        has_blank = not all(map(str.strip, firsts)) and any(map(_is_blank, rows))
+        return not has_blank and self._header[0] not in firsts
 
-    def _sifted(self, rows: list[list[str]], place: "partial[str]") -> Batch:
-        kept, indexes = [], []
-        for index, row in enumerate(rows):
+    def _sifted(self, rows: list[list[str]], numbers: Sequence[int]) -> tuple[list[list[str]], list[int]]:
+        kept, lines, used = [], [], set(self._used)
+        nameless = [place for place in range(self._width) if place not in used]
+        for row, line in zip(rows, numbers, strict=True):
             # Files that were joined together repeat their header.
             if _is_blank(row) or (self._has_header and row == self._header):
                 continue
             if len(row) <= self._used[-1] or not _is_blank(row[self._width :]):
                 raise DeskError(
-                    f"{place(index)} has {counted(len(row), 'field')} instead of {self._width}: "
+                    f"Line {line:,} has {counted(len(row), 'field')} instead of {self._width}: "
                     f"{self.separator.join(row)[:80]!r}.",
                     f"The columns are {some_of(self.names, 10)}. "
                     "A value that holds the separator needs quotes.",
                 )
-            kept.append([row[at] for at in self._used])
-            indexes.append(index)
-            if len(self._used) != self._width and sum(map(bool, kept[-1])) != sum(
-                map(bool, row[: self._width])
-            ):
-                raise DeskError(f"{place(index)} has a value in a column that has no name.")
-        return Batch(list(zip(*kept, strict=True)), lambda index: place(indexes[index]))
+            if not _is_blank([row[place] for place in nameless if place < len(row)]):
+                raise DeskError(f"Line {line:,} has a value in a column that has no name.")
+            kept.append([row[place] for place in self._used])
+            lines.append(line)
+        return kept, lines
 
 
 def _is_blank(row: Sequence[str]) -> bool:
     return not "".join(row).strip()
 
 
-def _line_of(rows: list[list[str]], lines_before: int, index: int) -> str:
-    breaks = sum(len(_LINE_BREAK.findall(",".join(row))) for row in rows[:index])
-    return f"Line {lines_before + index + breaks + 1:,}"
+def _place(lines: Sequence[int], index: int) -> str:
+    return f"Line {lines[index]:,}"
+
+
+def _line_numbers(rows: list[list[str]], first: int) -> list[int]:
+    """Of each row, and of what follows them."""
+    heights = (1 + len(_LINE_BREAK.findall(",".join(row))) for row in rows)
+    return list(itertools.accumulate(heights, initial=first))
 
 
 def _layout(head: list[str], separator: str, has_header: bool, expected: Sequence[str]) -> _Layout:
@@ -163,8 +181,8 @@ def _layout(head: list[str], separator: str, has_header: bool, expected: Sequenc
     return _Layout((likeness(header)[0], *evenness), separator, header, start, end)
 
 
-def _pieces(chunks: Iterable[bytes], encoding: str) -> Iterator[io.StringIO]:
-    """The text, cut only at the ends of lines."""
+def _pieces(chunks: Iterable[bytes], encoding: str) -> Iterator[Iterable[str]]:
+    """The lines, some at a time."""
     rest, lines = "", 0
     try:
         # Unlike a look-up in `codecs`, this refuses codecs that do not make text.
@@ -174,8 +192,10 @@ def _pieces(chunks: Iterable[bytes], encoding: str) -> Iterator[io.StringIO]:
             # A carriage return at the very end may be half of a line break.
             if cut := max(rest.rfind("\n"), rest.rfind("\r", 0, -1)) + 1:
                 piece, rest = rest[:cut], rest[cut:]
-                lines += piece.count("\n") or piece.count("\r")
-                yield io.StringIO(piece, newline="")
+                count, split = piece.count("\n"), piece.splitlines(keepends=True)
+                lines += count or piece.count("\r")
+                # It is faster, but it also splits at characters that end no line in CSV.
+                yield split if len(split) == count else io.StringIO(piece, newline="")
             elif len(rest) > MAX_LINE_LENGTH:
                 raise DeskError(f"Line {lines + 1:,} is longer than {MAX_LINE_LENGTH:,} characters.")
     except LookupError:

@@ -58,7 +58,7 @@ def fitted(value: Any, column: Column, spelling: Spelling, form: Form) -> Any:
             is_plain = form is not Form.SQLITE or isinstance(value, str | int | float | bytes)
             return value if is_plain else _text(value, column)
     moment = _moment(value, column, spelling)
-    return str(moment) if form is Form.SQLITE else moment
+    return moment if form is Form.OBJECTS else str(moment)
 
 
 def _text(value: Any, column: Column) -> str:
