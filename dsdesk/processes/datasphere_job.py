@@ -2,11 +2,9 @@
 
 import contextlib
 from abc import abstractmethod
-from collections.abc import Awaitable, Callable, Hashable, Iterator
+from collections.abc import Awaitable, Callable, Hashable
 from datetime import datetime
 from typing import TypeVar
-
-from msgspec import Struct, field
 
 from dsdesk.connectors.client import BeforeSend, Session
 from dsdesk.connectors.datasphere import catalog, refusals
@@ -15,13 +13,14 @@ from dsdesk.connectors.datasphere.logs import Log
 from dsdesk.connectors.datasphere.refusals import AlreadyRunning, Target
 from dsdesk.engine import once
 from dsdesk.engine.context import Context, Look
-from dsdesk.engine.process import Failed, Killed, Outcome, Params, Wait, Watchable
+from dsdesk.engine.process import Failed, Outcome, Params, Wait, Watchable
 from dsdesk.model.connection import Listed
 from dsdesk.model.definition import Kind, Parameter
-from dsdesk.model.errors import Conflict, Failure, InvalidInput, Refused, RemoteError, Uncertain
+from dsdesk.model.errors import Failure, InvalidInput, Refused, RemoteError, Uncertain
 from dsdesk.model.message import KILL, STOP_WATCHING, Choice, Command
 from dsdesk.model.run import RemoteRun, State, usual_in
 from dsdesk.model.wording import one_line
+from dsdesk.processes.remote_job import RemoteState, act_here, note_unknown_status
 
 LEAVE = Choice(
     STOP_WATCHING,
@@ -65,10 +64,7 @@ def name_parameter(name: str, names: str, listed_in: str) -> Parameter:
     )
 
 
-class JobState(Struct):
-    start: once.Start = field(default_factory=once.Start)
-    # The key of the choice by which an operator asked SAP to end the job.
-    ending: str = ""
+class JobState(RemoteState):
     log_missing_since: datetime | None = None
     # The status of the live log at the last poll, if that poll left nothing unread.
     seen: str | None = None
@@ -203,34 +199,16 @@ class DatasphereJob(Watchable[J]):
             return Failed((await job.already_running("\n".join(map(one_line, log.errors)))).failure)
         outcome = await self.follow(job, params, state, log)
         if log.state is State.UNKNOWN and isinstance(outcome, Wait):
-            add_notice(
-                context,
-                f"SAP reports the status {one_line(log.status or '', 60)}, which dsdesk does not know.",
-            )
+            note_unknown_status(context, log.status or "")
         state.seen = None if log.state.is_final else log.status
         return outcome
 
     async def act(self, context: Context, params: Params, state: J, command: Command) -> Outcome:
-        key, run = command.choice.key, context.run
-        outcome: Outcome
-        if run.log_id is None and state.start.phase is once.Phase.UNSENT:
-            outcome = Killed(Failure(f"{command.actor} withdrew it before it was started in SAP."))
-        elif key == STOP_WATCHING:
-            cause = f"{command.actor} stopped watching. {run.name} was left as it is in SAP."
-            outcome = Killed(Failure(cause, attach_to=run.log_id))
-            context.update(left=True)
-        elif run.log_id is not None:
-            return await self.steer(await self._job(context, params), params, state, command)
-        elif command.message_id:
-            starter = self._starter(await self._job(context, params), params)
-            outcome = await once.answer(context, state.start, starter, command)
-        else:
-            raise Conflict(
-                f"It is not yet known which run in SAP is {run.name}.", "Try again, or stop watching."
-            )
-        if isinstance(outcome, Failed | Killed):
-            context.update(offers=(), notice="")
-        return outcome
+        async def starter() -> _Starter:
+            return self._starter(await self._job(context, params), params)
+
+        outcome = await act_here(context, state, command, starter, attach_to=context.run.log_id)
+        return outcome or await self.steer(await self._job(context, params), params, state, command)
 
     async def listed(self, session: Session, listing: str, within: str) -> list[Listed]:
         return await catalog.entries(Datasphere(session), listing, within)
@@ -260,22 +238,6 @@ class DatasphereJob(Watchable[J]):
             return False
         history = await job.api.history(job.target)
         return all(str(row.log_id) != context.run.log_id for row in history.runs)
-
-
-@contextlib.contextmanager
-def ending(context: Context, state: JobState, command: Command) -> Iterator[BeforeSend]:
-    """Guard a request that ends the job in SAP, so that its end is known to be ours even after a crash."""
-    before = state.ending
-
-    def mark(key: str) -> None:
-        state.ending = key
-
-    with context.sending(lambda: mark(command.choice.key), lambda: mark(before)) as before_send:
-        yield before_send
-
-
-def add_notice(context: Context, text: str) -> None:
-    context.update(notice=f"{context.run.notice} {text}".strip())
 
 
 def failure_in(log: Log, subject: str, said: str = "") -> Failure:

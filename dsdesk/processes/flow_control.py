@@ -12,8 +12,9 @@ from dsdesk.model.errors import Conflict, DeskError, Refused
 from dsdesk.model.message import Command
 from dsdesk.model.run import Item, RunStatus, State
 from dsdesk.model.wording import counted, some_of
-from dsdesk.processes.datasphere_job import Job, JobState, ending
+from dsdesk.processes.datasphere_job import Job, JobState
 from dsdesk.processes.flow_failures import Failures, Restart
+from dsdesk.processes.remote_job import ending
 
 _RESUME_POLLS = 30
 _RESUME_POLL_SECONDS = 0.5

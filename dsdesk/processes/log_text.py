@@ -14,9 +14,12 @@ def heading(title: str, log_id: object, status: str | None) -> str:
 def section(title: str, log: Log, log_id: object) -> str:
     lines = [heading(title, log_id, log.status)]
     for message in log.messages or ():
-        stamp = iso_time(moment(message.timestamp)) or "-" * 24
         text = (message.text or "") + (f"\n{message.details}" if message.details else "")
         severity = one_line(message.severity or "INFO", 12).upper()
-        # Indenting further lines keeps a message from passing for a heading or another message.
-        lines.append(f"{stamp} {severity:<7} {plain(text).rstrip().replace(chr(10), _INDENT)}\n")
+        lines.append(entry(iso_time(moment(message.timestamp)), severity, text))
     return "".join(lines) + "\n"
+
+
+def entry(stamp: str | None, severity: str, text: str) -> str:
+    # Indenting further lines keeps a message from passing for a heading or another message.
+    return f"{stamp or '-' * 24} {severity:<7} {plain(text).rstrip().replace(chr(10), _INDENT)}\n"

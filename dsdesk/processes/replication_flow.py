@@ -25,12 +25,12 @@ from dsdesk.processes.datasphere_job import (
     DatasphereJob,
     Job,
     JobState,
-    add_notice,
     failure_in,
     name_parameter,
     space_parameter,
 )
 from dsdesk.processes.flow_failures import COMPLETE, ERROR, RESTART, TERMINATE, Failures
+from dsdesk.processes.remote_job import add_notice
 from dsdesk.store import maintenance
 
 _TERMINATE = Choice(

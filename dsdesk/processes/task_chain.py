@@ -22,12 +22,11 @@ from dsdesk.processes.datasphere_job import (
     DatasphereJob,
     Job,
     JobState,
-    add_notice,
-    ending,
     failure_in,
     name_parameter,
     space_parameter,
 )
+from dsdesk.processes.remote_job import add_notice, ending
 
 _CANCEL = Choice(
     KILL,
