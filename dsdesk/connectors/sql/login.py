@@ -1,7 +1,6 @@
 """What a thread needs to open a database, fetched on the loop."""
 
 import time
-from dataclasses import dataclass, field
 
 from dsdesk.connectors.client import Session
 from dsdesk.model.connection import Connection, Reach
@@ -9,10 +8,9 @@ from dsdesk.model.connection import Connection, Reach
 _REJECTION_SECONDS = 60
 
 
-@dataclass(frozen=True)
 class Login:
-    session: Session
-    password: str = field(repr=False)
+    def __init__(self, session: Session, password: str) -> None:
+        self.session, self.password = session, password
 
     @property
     def connection(self) -> Connection:
