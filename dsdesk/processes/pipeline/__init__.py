@@ -1,1 +1,1 @@
-"""Job kinds."""
+"""Graphs that run on a cluster of SAP Data Intelligence."""

@@ -8,6 +8,7 @@ from dsdesk.model.timings import Explanation, times_usual
 from dsdesk.model.wording import duration, full_time, one_line
 
 _NOTE_LIMIT = 600
+_REASON_LIMIT = 70
 _UNTOLD = Explanation()
 
 
@@ -23,7 +24,9 @@ def caption(task: Task, running_until: datetime) -> str:
         return status_text(task)
     if task.state in (State.COMPLETED, State.RUNNING):
         return duration(seconds)
-    return f"{duration(seconds)} · {status_text(task)}"
+    has_reason = task.state is State.FAILED and not (task.is_group or task.superseded) and task.note
+    reason = f": {one_line(task.note, _REASON_LIMIT)}" if has_reason else ""
+    return f"{duration(seconds)} · {status_text(task)}{reason}"
 
 
 def spoken(task: Task, running_until: datetime, zone: tzinfo, told: Explanation) -> str:
