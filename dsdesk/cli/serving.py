@@ -11,6 +11,7 @@ from dsdesk.cli.output import remark, say
 from dsdesk.cli.shell import on_desk
 from dsdesk.cli.signing_in import make_ready
 from dsdesk.desk.desk import Desk
+from dsdesk.desk.local_work import quitting_means, work_under_way
 from dsdesk.model.errors import DeskError
 from dsdesk.model.run import ACTIVE_STATUSES, RunQuery
 from dsdesk.model.wording import full_time, one_line, status_word
@@ -33,7 +34,11 @@ async def serve(desk: Desk) -> None:
             remark(f"Warning: {error}")
     with contextlib.suppress(asyncio.CancelledError):
         async with desk.driving():
-            await _narrate(desk)
+            try:
+                await _narrate(desk)
+            finally:
+                if said := quitting_means(await work_under_way(desk)):
+                    remark(said)
     remark("Stopped. Jobs in SAP are left as they are.")
 
 

@@ -20,7 +20,9 @@ from dsdesk.model.errors import Conflict, InvalidInput
 from dsdesk.model.submission import Submission
 from dsdesk.model.wording import counted, plain
 
-detach_option = click.option("--detach", is_flag=True, help="Return once SAP has accepted the start.")
+detach_option = click.option(
+    "--detach", is_flag=True, help="Return once the job is under way without this command."
+)
 _submit_options = together(
     [
         detach_option,

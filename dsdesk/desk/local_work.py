@@ -5,6 +5,7 @@ import msgspec
 from dsdesk.desk.desk import Desk
 from dsdesk.engine.local import LocalProcess, LocalState
 from dsdesk.model.run import RunQuery, RunStatus
+from dsdesk.model.wording import some_of
 from dsdesk.processes.registry import PROCESSES
 from dsdesk.store import listing, runs
 from dsdesk.store.database import Transaction
@@ -24,3 +25,10 @@ async def work_under_way(desk: Desk) -> dict[int, bool]:
         }
 
     return await desk.parts.database.read(read) if desk.is_driving else {}
+
+
+def quitting_means(work: dict[int, bool]) -> str:
+    awaited, undone = ([str(key) for key, waits in work.items() if waits is which] for which in (True, False))
+    said = [f"Run {some_of(awaited)} cannot be resumed, so dsdesk stays until it ends."] if awaited else []
+    said += [f"Run {some_of(undone)} is rolled back, and starts afresh later."] if undone else []
+    return " ".join(said)

@@ -62,15 +62,13 @@ async def _show_profile() -> None:
         if not profile.take(lock):
             await desk.raise_window()
             return
-        try:
-            async with desk.driving(), open_window(desk) as window:
-                _report_stray_errors(window)
-                window.shell.demo_wanted.connect(
-                    window.shell.scope.refresher(lambda: _show_demo_beside(window))
-                )
-                await window.has_quit.wait()
-        finally:
-            lock.release()
+        async with desk.driving(), contextlib.AsyncExitStack() as stack:
+            # Before the driving ends, which may wait for a procedure, so that a window can open meanwhile.
+            stack.callback(lock.release)
+            window = await stack.enter_async_context(open_window(desk))
+            _report_stray_errors(window)
+            window.shell.demo_wanted.connect(window.shell.scope.refresher(lambda: _show_demo_beside(window)))
+            await window.has_quit.wait()
 
 
 async def _show_demo_beside(window: MainWindow) -> None:

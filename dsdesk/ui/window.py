@@ -11,6 +11,7 @@ from PySide6.QtGui import QCloseEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QStackedWidget
 
 from dsdesk.desk.desk import Desk
+from dsdesk.desk.local_work import quitting_means, work_under_way
 from dsdesk.model.wording import counted
 from dsdesk.store.events import Topic
 from dsdesk.ui import saving, theme
@@ -141,7 +142,7 @@ class MainWindow(QMainWindow):
                 f"Quit with {counted(active, 'run')} under way?"
                 if active
                 else "Quit while jobs are watched or scheduled?",
-                _QUITTING_MEANS,
+                f"{_QUITTING_MEANS} {quitting_means(await work_under_way(self.shell.desk))}".strip(),
                 "Quit",
             ):
                 return
