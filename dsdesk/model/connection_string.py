@@ -100,7 +100,7 @@ def _scheme(provider: str) -> str:
         raise ValueError("names OLEDB, which dsdesk cannot read from.")
     if name == "sapwmdquery":
         raise ValueError("names SAPWMDQUERY, which dsdesk cannot read from.")
-    raise ValueError("needs a Provider that is SqlServer, PostgreSQL, HANA or SQLite.")
+    raise ValueError("must have a Provider that is SqlServer, PostgreSQL, HANA or SQLite.")
 
 
 def _squeezed(name: str) -> str:

@@ -161,7 +161,7 @@ def test_a_password_in_a_connection_string_is_neither_stored_nor_quoted(password
     quoted = password.replace('"', '""')
     typed = f'Provider={provider};Host=db;PWD="hunter2{quoted}";Username=me'
     with pytest.raises(
-        ValueError, match=r"must not hold a password|cannot read from|needs a Provider"
+        ValueError, match=r"must not hold a password|cannot read from|must have a Provider"
     ) as error:
         sql_url.cleaned(typed)
     assert "hunter2" not in str(error.value)

@@ -9,8 +9,9 @@ from urllib.parse import unquote, urlsplit
 from msgspec import structs
 
 from dsdesk.connectors.secrets import Secret
+from dsdesk.desk.xsuite.names import unique_name
 from dsdesk.desk.xsuite.section import ENCRYPTED, Section
-from dsdesk.model import connection_string, naming
+from dsdesk.model import connection_string
 from dsdesk.model import lookup_connection as lookup
 from dsdesk.model.connection import Connection, SecretHome
 from dsdesk.model.connection_kinds import SQL, kind_of
@@ -32,6 +33,7 @@ class Connections:
     def __init__(self, present: list[Connection], unmapped: list[str]) -> None:
         self.new: list[NewConnection] = []
         self._present, self._unmapped = present, unmapped
+        self._taken = {each.name.casefold() for each in present}
         # What cannot be translated gets a name too, so that it can be mapped to a connection of the profile.
         self._lacking: dict[object, str] = {}
 
@@ -86,7 +88,7 @@ class Connections:
         for other in (each.connection for each in self.new):
             if structs.replace(other, id=draft.id, name=draft.name) == draft:
                 return other.reference
-        made = structs.replace(draft, id=uuid.uuid4().hex, name=self._free(name))
+        made = structs.replace(draft, id=uuid.uuid4().hex, name=unique_name(name, self._taken))
         wanted = {
             Secret.CLIENT_SECRET: made.secret_home is SecretHome.KEYRING
             and kind_of(made).secret_label.lower(),
@@ -114,17 +116,7 @@ class Connections:
 
     def _lack(self, described: object, name: str, why: str) -> str:
         self._unmapped.append(f"{why} Its template needs another connection.")
-        return self._lacking.setdefault(described, self._free(name))
-
-    def _free(self, wanted: str) -> str:
-        others = [*self._present, *(each.connection for each in self.new)]
-        taken = {name.casefold() for name in (*(each.name for each in others), *self._lacking.values())}
-        name = wanted[:60].strip()
-        return (
-            naming.name_for_copy(name, lambda each: each.casefold() in taken)
-            if name.casefold() in taken
-            else name
-        )
+        return self._lacking.setdefault(described, unique_name(name, self._taken))
 
 
 def _said(error: Exception) -> str:

@@ -1,6 +1,5 @@
 """Reads a file's `Schedule[].Task[]` as templates, with a workflow and its rules for each schedule."""
 
-import itertools
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 from dsdesk.desk.json_file import read_json
 from dsdesk.desk.workflow_file import Contents
 from dsdesk.desk.xsuite.connections import Connections, NewConnection
+from dsdesk.desk.xsuite.names import unique_name
 from dsdesk.desk.xsuite.section import Section
 from dsdesk.desk.xsuite.tasks import values_of
 from dsdesk.desk.xsuite.timer import rules_of
@@ -16,15 +16,13 @@ from dsdesk.diagram.document import Diagram, Drawing, Link, Node
 from dsdesk.diagram.workflow import kinds
 from dsdesk.model.connection import Connection
 from dsdesk.model.errors import InvalidInput
-from dsdesk.model.template import Template, clean_name, defaults_from
+from dsdesk.model.template import Template, defaults_from
 from dsdesk.model.timetable import Rule
 from dsdesk.model.wording import one_line
 from dsdesk.processes.lookup.definition import LOOKUP_TRANSFER
 
 TASK_TYPE = "XSuiteHelixLookupImport"
 MAX_TASKS = 1000
-# Leaves room for a number.
-_LONGEST_NAME = 70
 
 
 class Worker(NamedTuple):
@@ -69,7 +67,7 @@ class _Reader:
         self._template_names: set[str] = set()
 
     def worker(self, schedule: Section, tasks: list[Section], otherwise: str) -> Worker | None:
-        name = _unique(schedule.text("Name") or otherwise, self._workflow_names)
+        name = unique_name(schedule.text("Name") or otherwise, self._workflow_names)
         templates, diagram = list[Template](), kinds.new_diagram()
         nodes, links, when = list(diagram.nodes), list[Link](), kinds.SUCCESS
         for task in tasks:
@@ -103,8 +101,9 @@ class _Reader:
                 f"{workflow}: the task {one_line(typed, 80) or task.path}, {what}, is left out."
             )
             return None
+        # The workflow uses it, so it must not be listed as unknown.
         task.get("BreakOnError")
-        name = _unique(typed or workflow, self._template_names)
+        name = unique_name(typed or workflow, self._template_names)
         defaults = defaults_from(LOOKUP_TRANSFER, values_of(task, name, self.connections, self.unmapped))
         template = Template(kind=LOOKUP_TRANSFER.key, name=name, application="xSuite", defaults=defaults)
         return template.cleaned(LOOKUP_TRANSFER, self._now.date())
@@ -124,11 +123,3 @@ class _Reader:
                 "A time is skipped while the run before it lasts."
             )
         return rules
-
-
-def _unique(typed: str, taken: set[str]) -> str:
-    stem = clean_name(one_line(typed, _LONGEST_NAME))
-    names = (f"{stem} {number}" if number > 1 else stem for number in itertools.count(1))
-    name = next(each for each in names if each.casefold() not in taken)
-    taken.add(name.casefold())
-    return name

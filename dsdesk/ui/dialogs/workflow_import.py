@@ -50,5 +50,7 @@ class WorkflowImportDialog(FormDialog[list[Drawing]]):
     async def _import(self) -> None:
         mapping = dict.fromkeys(self._found.unknown_connections, "")
         mapping |= {name: picker.currentData() for name, picker in self._pickers.items()}
-        exchange = self._shell.desk.workflows.exchange
-        self.finish(await exchange.do_import(self._found, mapping, OnClash(self._on_clash.currentData())))
+        self.finish(await self._store(mapping, OnClash(self._on_clash.currentData())))
+
+    async def _store(self, mapping: dict[str, str], on_clash: OnClash) -> list[Drawing]:
+        return await self._shell.desk.workflows.exchange.do_import(self._found, mapping, on_clash)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from dsdesk.desk.templates import OnClash
 from dsdesk.desk.xsuite import importing, reading
+from dsdesk.diagram.document import Drawing
 from dsdesk.model.errors import Failure
 from dsdesk.model.wording import counted, some_of
 from dsdesk.ui.dialogs.workflow_import import WorkflowImportDialog
@@ -18,10 +19,8 @@ class XSuiteImportDialog(WorkflowImportDialog):
         if found.additions:
             self.banner.say(Failure(f"It also adds {some_of(found.additions, 10)}."), "info")
 
-    async def _import(self) -> None:
-        mapping = {name: picker.currentData() for name, picker in self._pickers.items()}
-        on_clash = OnClash(self._on_clash.currentData())
-        self.finish((await importing.do_import(self._shell.desk, self._whole, mapping, on_clash)).drawings)
+    async def _store(self, mapping: dict[str, str], on_clash: OnClash) -> list[Drawing]:
+        return (await importing.do_import(self._shell.desk, self._whole, mapping, on_clash)).drawings
 
 
 async def import_if_xsuite(shell: Shell, path: Path) -> bool:
