@@ -150,6 +150,7 @@ class Connections:
         def write(db: Transaction) -> None:
             check_change(db, old, new)
             connections.save(db, new)
+            _forget_rejection(db, new)
             if signed_out or signed_in_at:
                 _note_sign_in(db, new, signed_in_at)
 
@@ -242,6 +243,8 @@ class Connections:
                 if check.result is CheckResult.FAILED:
                     reach = reach_after(session, check.step)
                 yield check
+        if reach is Reach.ONLINE:
+            await self._database.write(_forget_rejection, connection)
         self._parts.client.session(connection).reach = reach
 
     async def test_draft(
@@ -335,7 +338,18 @@ async def _through_browser(session: Session, open_browser: OpenBrowser) -> None:
     await sign_in(session.connection, session.oauth, open_browser)
 
 
+def _forget_rejection(db: Transaction, connection: Connection) -> None:
+    if (standing := connections.standings(db).get(connection.id)) and standing.password_rejected:
+        connections.update_standing(db, connection.id, password_rejected=False)
+        announce(db, Topic.CONNECTION, connection.id)
+
+
 def _note_sign_in(db: Transaction, connection: Connection, at: datetime | None) -> None:
     connections.update_standing(
-        db, connection.id, signed_in_at=at, consent_until=None, consent_checked_at=None
+        db,
+        connection.id,
+        signed_in_at=at,
+        consent_until=None,
+        consent_checked_at=None,
+        password_rejected=False,
     )

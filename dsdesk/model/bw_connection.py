@@ -9,6 +9,8 @@ from dsdesk.model.connection_fields import NAME, NAMING, PARTITION, over_http, s
 from dsdesk.model.connection_kind import ConnectionKind, Setting
 
 RFC_NAMESPACE = "urn:sap-com:document:sap:rfc:functions"
+# Among what a session has learned, once BW has rejected its password.
+REJECTION = "password-rejected"
 
 
 def _client(_connection: Connection, text: str) -> str:
@@ -139,7 +141,7 @@ BW = ConnectionKind(
         "address": "Address",
         "proxy": "Proxy",
         "tls": "TLS",
-        "service": "SOAP service",
+        "service": "SOAP",
         "sign-in": "Sign-in",
         "open-hub": "Open Hub",
         "requests": "Requests",
@@ -172,13 +174,7 @@ LISTENER = ConnectionKind(
         ),
         CERTIFICATE,
         PRIVATE_KEY,
-        Setting(
-            name="allow_http",
-            label="Plain HTTP",
-            help="Allow plain HTTP, which sends secrets unencrypted",
-            default=False,
-            advanced=True,
-        ),
+        *(each for each in over_http() if each.name == "allow_http"),
     ),
     secret_label="Password",
     diagnosis="dsdesk.connectors.bw.listener:diagnose",

@@ -144,6 +144,8 @@ class Standing(Struct, frozen=True):
     # Why its watched jobs cannot be read.
     trouble: str = ""
     needs_sign_in: bool = False
+    # Runs do not send it again until it has been proved, or the connection has been changed.
+    password_rejected: bool = False
 
 
 class Listed(Struct, frozen=True):

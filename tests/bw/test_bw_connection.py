@@ -6,11 +6,13 @@ from click.testing import CliRunner
 
 from dsdesk.cli import bw as commands
 from dsdesk.cli import shell
+from dsdesk.desk import demo_bw
+from dsdesk.desk.desk import open_desk
 from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.model.connection import CheckResult
 from dsdesk.model.errors import InvalidInput
 from dsdesk.model.run import RunStatus
-from dsdesk.simulator.bw import Simulator
+from dsdesk.simulator.bw import PASSWORD, Simulator
 from tests.bw.scenes import VARIABLE, chain_job, draft
 from tests.support import ended, submit
 
@@ -43,6 +45,21 @@ async def test_a_wrong_password_is_sent_once_however_many_runs_want_it(desk, ser
     assert bw.wrong_passwords == 1
     assert (await checks_of(desk))["sign-in"].result is CheckResult.FAILED
     assert bw.wrong_passwords == 2
+
+
+async def test_nor_does_a_later_process_send_it_before_it_is_proved(idle_desk, server, bw, monkeypatch):
+    async def in_a_command():
+        async with open_desk(idle_desk.profile) as desk, desk.driving():
+            return await ended(desk, await submit(desk, chain_job()))
+
+    bw.add_chain("ZPC", [])
+    monkeypatch.setenv(VARIABLE, "wrong")
+    await in_a_command()
+    assert "not tried again" in (await in_a_command()).failure.remedy
+    assert bw.wrong_passwords == 1
+    monkeypatch.setenv(VARIABLE, PASSWORD)
+    await checks_of(idle_desk)
+    assert (await in_a_command()).status is RunStatus.COMPLETED
 
 
 async def test_path_and_namespace_can_be_set(desk, server, bw):
@@ -109,8 +126,6 @@ async def test_parameters_are_deleted_only_when_asked(command, bw):
 
 
 async def test_the_demo_runs(desk, tmp_path, monkeypatch):
-    from dsdesk.desk import demo_bw
-
     made = demo_bw.demo_warehouse()
     made.destinations["ZOH_SALES"].rows = made.destinations["ZOH_SALES"].rows[:20]
     for step in made.chains["ZPC_SALES_EXPORT"]:

@@ -11,6 +11,7 @@ from dsdesk.model.submission import Submission
 from dsdesk.simulator.bw import Destination, Field
 from tests.bw.scenes import KEYS, ROWS, export, extracted, extraction, keys_in, query, retried
 from tests.desk.warehouse import database
+from tests.sql.rig import Warehouse
 from tests.support import ended, submit, until
 
 pytestmark = pytest.mark.usefixtures("server")
@@ -121,3 +122,12 @@ async def test_a_datastore_gets_a_load_request(desk, bw, dwh):
     await extracted(desk, chain="ZPC", target="DWH", table="d")
     assert query(dwh, "select id, v, dsdesk_request from d_inbound") == [("00001", -2.5, 1)]
     assert query(dwh, "select row_count from d_requests where request_id = 1") == [(1,)]
+
+
+async def test_postgresql_gets_exact_types_and_each_request_once(desk, bw, hard, postgres):
+    await Warehouse(desk, postgres, "PG").connected()
+    into = {"target": "PG", "table": "public.sales"}
+    assert (await extracted(desk, chain="ZPC", **into)).status is RunStatus.COMPLETED
+    assert "doubled" in (await extracted(desk, requestId=4711, **into)).failure.cause
+    assert (await extracted(desk, chain="ZPC", existing="replace", **into)).status is RunStatus.COMPLETED
+    assert postgres.run('select * from sales order by "ID"') == [(f"{row[0]:05}", *row[1:]) for row in HARD]

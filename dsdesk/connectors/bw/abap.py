@@ -25,6 +25,7 @@ _SIGNED = re.compile(r"([+-]?) ?([0-9]*)(?:\.([0-9]*))? ?([+-]?)")
 _MOST_REMEMBERED = 50_000
 
 Cell = str | None
+Grid = np.ndarray[Any, np.dtype[np.uint32]]
 
 
 class Field(NamedTuple):
@@ -52,25 +53,40 @@ class Layout:
 
     def cut(self, records: list[str], place: Callable[[int], str]) -> Batch:
         grid = self._grid(records)
-        if grid.max() > 0xFFFF:
+        # For each place, every bit that any record has there.
+        bits = np.bitwise_or.reduce(grid, axis=0)
+        if bits.max() > 0xFFFF:
             grid = self._grid(list(map(in_units, records)))
-        # Blanks and zero bytes fill the last line up.
-        if (beyond := grid[:, self.width :] | 0x20).size and beyond.max() != 0x20:
-            index = int(beyond.max(axis=1).argmax())
+            bits = np.bitwise_or.reduce(grid, axis=0)
+        # Blanks and zero bytes fill a field and the last line up.
+        is_used = bits | 0x20 != 0x20
+        if is_used[self.width :].any():
+            index = int((grid[:, self.width :] | 0x20).max(axis=1).argmax())
             raise DeskError(f"{place(index)} is longer than its layout.", "Check the code page.")
-        has_pairs = grid.max() >= 0xD800
         columns: list[Sequence[Any]] = []
         for field, converter in zip(self.fields, self._converters, strict=True):
-            cells = grid[:, field.offset : field.offset + field.length].view(f"U{field.length}")[:, 0]
-            strip = np.char.rstrip if converter.is_text else np.char.strip
-            texts: list[str] = strip(cells, " ").tolist()
-            columns.append(converter.converted(texts, place, has_pairs=has_pairs))
+            span = slice(field.offset, field.offset + field.length)
+            texts = _texts(grid[:, span], is_used[span], keeps_indent=converter.is_text)
+            columns.append(converter.converted(texts, place, has_pairs=bits[span].max() >= 0xD800))
         return Batch(columns, place)
 
-    def _grid(self, records: list[str]) -> np.ndarray[Any, np.dtype[np.uint32]]:
+    def _grid(self, records: list[str]) -> Grid:
         """A row of character codes for each record."""
-        longest = max(self.width, *map(len, records))
+        longest = max(self.width, max(map(len, records)))
         return np.array(records, dtype=f"U{longest}").view(np.uint32).reshape(len(records), longest)
+
+
+def _texts(codes: Grid, is_used: np.ndarray[Any, Any], *, keeps_indent: bool) -> list[str]:
+    """Places that are blank in every record are left out first, since stripping is slow."""
+    if not (used := np.flatnonzero(is_used)).size:
+        return [""] * len(codes)
+    codes = codes[:, 0 if keeps_indent else used[0] : used[-1] + 1]
+    cells = codes.view(f"U{codes.shape[1]}")[:, 0]
+    if codes[:, -1].min() <= 0x20:
+        cells = np.char.rstrip(cells, " ")
+    if not keeps_indent and codes[:, 0].min() <= 0x20:
+        cells = np.char.lstrip(cells, " ")
+    return list(cells.tolist())
 
 
 def _field(row: Fields) -> Field:

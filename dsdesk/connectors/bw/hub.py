@@ -30,6 +30,7 @@ _TABLES = {
     "RFCPROCESSCHAINT": "Process chains",
     "T_MESSAGES": "Messages",
 }
+_SIZES = ("OFFSET", "LENGTH", "DECIMALS")
 _GREEN, _RED, _DELETED = "2", "3", "4"
 _LONGEST_REASON = 200
 
@@ -138,6 +139,7 @@ def _details(name: str, reply: Message, tables: list[str]) -> Details:
     facts = {_FACTS.get(key, key): one_line(text) for key, text in reply.values.items() if text.strip()}
     if TYPE in facts:
         facts[TYPE] = _TYPES.get(facts[TYPE], facts[TYPE])
-    return Details(
-        name, facts, {_TABLES.get(each, each): reply.table(each) for each in tables if each != "RETURN"}
-    )
+    shown = {_TABLES.get(each, each): reply.table(each) for each in tables if each != "RETURN"}
+    for row in shown.get(FIELDS, ()):
+        row |= {key: str(int(text)) for key, text in row.items() if key in _SIZES and text.isdecimal()}
+    return Details(name, facts, shown)

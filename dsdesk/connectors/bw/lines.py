@@ -1,8 +1,10 @@
 """Takes the lines of RESULTDATA out of an answer, and joins them into records again."""
 
 import binascii
+import itertools
+import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import AnyStr, NamedTuple
 
 from dsdesk.connectors.bw.envelope import Malformed, Message, parsed
@@ -10,19 +12,20 @@ from dsdesk.connectors.bw.soap import reply_in
 from dsdesk.connectors.transport import Answer
 
 LINE_LENGTH = 250
+_PEEK_BYTES = 2**16
 
 # The flag is a character, or in raw lines perhaps a byte in base64.
 _GOES_ON = {"X": True, "WA==": True, "": False, "AA==": False, "IA==": False}
-_FIRST_LINE = re.compile(rb"<RESULTDATA>\s*<item>\s*\Z")
-_BETWEEN_LINES = re.compile(
-    rb"/DATA>\s*(?:<CONTINUATION>([\w =]*)</CONTINUATION>|<CONTINUATION/>)\s*</item>\s*<item>\s*"
-)
+_FIRST_LINE = b"<RESULTDATA><item><DATA>"
+# What follows each "<" from the end of one line's data to the start of the next line's, apart from the flag.
+_TAGS = {1: b"/DATA>", 3: b"/CONTINUATION>", 4: b"/item>", 5: b"item>"}
+_FLAGS = {f"CONTINUATION>{text}".encode(): goes_on for text, goes_on in _GOES_ON.items()}
 _UTF_8 = re.compile(rb"""<(?!\?)|<\?xml version=.1\.0.(?: encoding=.utf-8.)? ?\?>""", re.IGNORECASE)
 
 
 class Lines(NamedTuple):
     reply: Message
-    # As they stand in XML, in UTF-8.
+    # In UTF-8.
     texts: list[bytes]
     goes_on: list[bool]
 
@@ -44,23 +47,32 @@ def _cut_out(body: bytes) -> tuple[bytes, list[bytes], list[bool]]:
     Making XML elements of them would take longer than all the rest of decoding. Whatever is written in any
     other way, and always the last line, is left to the XML parser.
     """
-    head, *pieces = body.split(b"<DATA>")
-    if len(pieces) < 2 or b"<!" in head or not _UTF_8.match(head) or not _FIRST_LINE.search(head):
+    first = body.find(_FIRST_LINE) + len(_FIRST_LINE) - len(b"<DATA>")
+    last = body.rfind(b"<DATA>")
+    if _FIRST_LINE not in body or last <= first or b"<!" in body[:first] or not _UTF_8.match(body):
         return body, [], []
-    rest = b"<DATA>".join((head, pieces.pop()))
-    parts = [piece.partition(b"<") for piece in pieces]
-    gaps = [part[2] for part in parts]
-    forms = {gap: _BETWEEN_LINES.fullmatch(gap) for gap in set(gaps)}
-    flags = {gap: _flag((found[1] or b"").decode()) for gap, found in forms.items() if found}
-    if len(flags) < len(forms):
+    table = body[first + 1 : last]
+    for empty in (b"DATA", b"CONTINUATION"):
+        if b"<%s/>" % empty in table[:_PEEK_BYTES]:
+            table = table.replace(b"<%s/>" % empty, b"<%s></%s>" % (empty, empty))
+    pieces = table.split(b"<")
+    count, rest = divmod(len(pieces), 6)
+    texts = list(map(bytes.removeprefix, pieces[::6], itertools.repeat(b"DATA>")))
+    removed = sum(map(len, pieces[::6])) - sum(map(len, texts))
+    counts = {removed // len(b"DATA>"), *(pieces[place::6].count(tag) for place, tag in _TAGS.items())}
+    if rest or counts != {count} or set(pieces[2::6]) - _FLAGS.keys():
         return body, [], []
+    if b"&" in table or b"\r" in table:
+        _unescape(texts)
+    return body[:first] + body[last:], texts, list(map(_FLAGS.__getitem__, pieces[2::6]))
+
+
+def _unescape(texts: list[bytes]) -> None:
     # As numbers, bytes are found several times faster.
-    texts = [_unescaped(text) if 0x26 in text or 0x0D in text else text for text, _, _ in parts]
-    return rest, texts, list(map(flags.__getitem__, gaps))
-
-
-def _unescaped(text: bytes) -> bytes:
-    return (parsed(b"<DATA>%s</DATA>" % text).text or "").encode()
+    places = [place for place, text in enumerate(texts) if 0x26 in text or 0x0D in text]
+    elements = parsed(b"<a><b>%s</b></a>" % b"</b><b>".join(texts[place] for place in places))
+    for place, element in zip(places, elements, strict=False):
+        texts[place] = (element.text or "").encode()
 
 
 def _flag(text: str) -> bool:
@@ -69,15 +81,18 @@ def _flag(text: str) -> bool:
     return goes_on
 
 
-def spans_of(goes_on: Sequence[bool]) -> list[tuple[int, int]]:
-    """Where each record's lines begin and end."""
+def bounds_of(goes_on: Sequence[bool]) -> list[int]:
+    """Where each record's lines begin, and lastly where they all end."""
     if goes_on and goes_on[-1]:
         raise Malformed("Its last record breaks off.")
-    ends = [place for place, flag in enumerate(goes_on, 1) if not flag]
-    return list(zip([0, *ends], ends, strict=False))
+    return [0, *itertools.compress(itertools.count(1), map(operator.not_, goes_on))]
 
 
-def raw_records(texts: list[bytes], spans: list[tuple[int, int]], encoding: str) -> list[str]:
+def lengths_in(bounds: list[int]) -> list[int]:
+    return list(map(operator.sub, bounds[1:], bounds))
+
+
+def raw_records(texts: list[bytes], lengths: list[int], encoding: str) -> list[str]:
     """The bytes are joined first, since a line may end within a character."""
     try:
         lines = list(map(binascii.a2b_base64, texts))
@@ -85,19 +100,24 @@ def raw_records(texts: list[bytes], spans: list[tuple[int, int]], encoding: str)
         raise Malformed("A line is not base64.") from None
     if set(map(len, lines)) - {LINE_LENGTH}:
         lines = _padded(lines, b"\0")
-    first = spans[0][0]
-    return [b"".join(lines[start - first : end - first]).decode(encoding) for start, end in spans]
+    return [record.decode(encoding) for record in map(b"".join, _grouped(lines, lengths))]
 
 
-def plain_records(texts: list[bytes], spans: list[tuple[int, int]]) -> list[str]:
+def plain_records(texts: list[bytes], lengths: list[int]) -> list[str]:
     """XML has dropped each line's trailing blanks, on which the places of later fields depend."""
     lines = list(map(bytes.decode, texts))
     # A character beyond 16 bits begins with one of these bytes, and takes two places in ABAP.
     everything = b"".join(texts)
     if any(byte in everything for byte in range(0xF0, 0xF5)):
         lines = list(map(in_units, lines))
-    lines, first = _padded(lines, " "), spans[0][0]
-    return ["".join(lines[start - first : end - first]) for start, end in spans]
+    return list(map("".join, _grouped(_padded(lines, " "), lengths)))
+
+
+def _grouped(lines: list[AnyStr], lengths: list[int]) -> Iterable[Iterable[AnyStr]]:
+    each = iter(lines)
+    if len(set(lengths)) == 1:
+        return zip(*[each] * lengths[0], strict=True)
+    return [list(itertools.islice(each, length)) for length in lengths]
 
 
 def _padded(lines: list[AnyStr], filler: AnyStr) -> list[AnyStr]:

@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 from dsdesk.connectors.bw.abap import Layout
 from dsdesk.connectors.bw.envelope import Malformed
-from dsdesk.connectors.bw.lines import LINE_LENGTH, Lines, lines_in, plain_records, raw_records, spans_of
+from dsdesk.connectors.bw.lines import (
+    LINE_LENGTH,
+    Lines,
+    bounds_of,
+    lengths_in,
+    lines_in,
+    plain_records,
+    raw_records,
+)
 from dsdesk.connectors.tabular.batches import Batch
 from dsdesk.connectors.tabular.columns import Column
 from dsdesk.connectors.transport import Answer
@@ -55,28 +63,31 @@ class Decoder:
         )
         if stated is None or packets is None:
             raise Malformed("It does not say how many rows it has, or how many packets there are.")
-        spans = spans_of(lines.goes_on)
+        bounds = bounds_of(lines.goes_on)
+        lengths = lengths_in(bounds)
         # SAP does not say which of the two NUMROWS counts.
-        if stated not in (len(spans), len(lines.texts)):
-            raise Malformed(f"BW counts {stated:,} rows in it, and has sent {len(spans):,}.")
-        if (described := lines.reply.table("DATALAYOUT")) or spans:
+        if stated not in (len(lengths), len(lines.texts)):
+            raise Malformed(f"BW counts {stated:,} rows in it, and has sent {len(lengths):,}.")
+        if (described := lines.reply.table("DATALAYOUT")) or lengths:
             layout = Layout(described)
             self._layout = self._layout or layout
             if layout.fields != self._layout.fields:
                 raise Malformed("Its fields are not those of the earlier packets.")
         if self._layout is None:
             return Packet(number, packets, [], [], 0)
-        self._check_lengths({end - start for start, end in spans}, per_record, self._layout)
-        batches, size = [], max(1, _LINES_PER_BATCH * len(spans) // max(1, len(lines.texts)))
-        for first in range(0, len(spans), size):
-            some = spans[first : first + size]
-            records = self._records(lines.texts[some[0][0] : some[-1][1]], some, self._layout)
+        self._check_lengths(set(lengths), per_record, self._layout)
+        batches, size = [], max(1, _LINES_PER_BATCH * len(lengths) // max(1, len(lines.texts)))
+        for first in range(0, len(lengths), size):
+            some = lengths[first : first + size]
+            records = self._records(
+                lines.texts[bounds[first] : bounds[first + len(some)]], some, self._layout
+            )
 
             def place(index: int, first: int = first) -> str:
                 return f"Packet {number}, record {first + index + 1:,}"
 
             batches.append(self._layout.cut(records, place))
-        return Packet(number, packets, self._layout.columns, batches, len(spans))
+        return Packet(number, packets, self._layout.columns, batches, len(lengths))
 
     def _check_lengths(self, lengths: set[int], per_record: int | None, layout: Layout) -> None:
         fewest = math.ceil(layout.width / LINE_LENGTH)
@@ -87,10 +98,10 @@ class Decoder:
                     f"A record has {length} lines, and should have {max(fewest, per_record or 0)}."
                 )
 
-    def _records(self, texts: list[bytes], spans: list[tuple[int, int]], layout: Layout) -> list[str]:
+    def _records(self, texts: list[bytes], lengths: list[int], layout: Layout) -> list[str]:
         if not self._encoding:
-            return plain_records(texts, spans)
-        records = raw_records(texts, spans, self._encoding)
+            return plain_records(texts, lengths)
+        records = raw_records(texts, lengths, self._encoding)
         # A zero byte within the layout shows that the record has fewer characters than the layout has places.
         if self._encoding == "utf-8" and any(
             len(whole := record.rstrip("\0")) < len(whole.encode()) == layout.width

@@ -10,9 +10,9 @@ from dsdesk.connectors.bw.envelope import Malformed, Message, written
 from dsdesk.connectors.client import BeforeSend, Session
 from dsdesk.connectors.transport import Answer
 from dsdesk.model.bw import Fields
-from dsdesk.model.bw_connection import CLIENT, NAMESPACE, PATH
+from dsdesk.model.bw_connection import CLIENT, NAMESPACE, PATH, REJECTION
 from dsdesk.model.connection import Connection
-from dsdesk.model.errors import Refused, RemoteError, Uncertain
+from dsdesk.model.errors import CredentialsRejected, Refused, RemoteError, Uncertain
 from dsdesk.model.wording import one_line, sentence
 
 _LARGE_ANSWER_BYTES = 2**18
@@ -68,17 +68,27 @@ class Bw:
     ) -> Answer:
         connection = self.session.connection
         namespace = NAMESPACE.value_in(connection)
-        answer = await self.session.request(
-            "POST",
-            address_of(connection),
-            before_send,
-            content=written(namespace, module, parameters),
-            headers={
-                "Content-Type": "text/xml; charset=utf-8",
-                "Accept": "text/xml",
-                "SOAPAction": f"{namespace}:{module}",
-            },
-        )
+        if REJECTION in self.session.learned:
+            raise CredentialsRejected(
+                f"BW has rejected the user or the password of {connection.label}.",
+                "So that the user is not locked, it is not tried again until you sign in or test the "
+                "connection.",
+            )
+        try:
+            answer = await self.session.request(
+                "POST",
+                address_of(connection),
+                before_send,
+                content=written(namespace, module, parameters),
+                headers={
+                    "Content-Type": "text/xml; charset=utf-8",
+                    "Accept": "text/xml",
+                    "SOAPAction": f"{namespace}:{module}",
+                },
+            )
+        except CredentialsRejected:
+            self.session.learned.setdefault(REJECTION, "now")
+            raise
         if b"Envelope" not in answer.body[:500]:
             require_service(answer, connection)
         self.now = answer.date

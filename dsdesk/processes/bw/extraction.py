@@ -1,6 +1,7 @@
 """ExtractOpenHub: starts the chain, waits for its request, reads it, and tells BW green or red."""
 
 import asyncio
+import uuid
 from collections.abc import Awaitable, Callable
 
 from msgspec import structs
@@ -168,6 +169,8 @@ class Extraction:
     def _begin_reading(self) -> None:
         state = self._state
         state.phase, state.failure, state.killed_by, state.has_sent_status = Phase.READ, None, "", False
+        # Stored before the work begins, so that the partial file of a process that dies is found again.
+        state.token = state.token or uuid.uuid4().hex
         # Local work takes a run that is already running for one whose process has died.
         self._context.update(status=RunStatus.QUEUED, offers=(KILL,), progress=Progress("Request is ready"))
 

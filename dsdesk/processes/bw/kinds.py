@@ -16,6 +16,7 @@ from dsdesk.model.connection import Listed
 from dsdesk.model.message import KILL, Command
 from dsdesk.model.submission import BoundJob
 from dsdesk.processes.bw import definitions as defined
+from dsdesk.processes.bw.lockout import guarding_the_user
 from dsdesk.processes.bw.states import ChainState, HubState
 
 if TYPE_CHECKING:
@@ -65,13 +66,15 @@ class RunProcessChain(Process[ChainState]):
         await load(f"{__package__}.chain_job")
         from dsdesk.processes.bw import chain_job
 
-        return await chain_job.step(context, params, state)
+        async with guarding_the_user(context):
+            return await chain_job.step(context, params, state)
 
     async def act(self, context: Context, params: Params, state: ChainState, command: Command) -> Outcome:
         await load(f"{__package__}.chain_job")
         from dsdesk.processes.bw import chain_job
 
-        return await chain_job.act(context, params, state, command)
+        async with guarding_the_user(context):
+            return await chain_job.act(context, params, state, command)
 
 
 class ExtractOpenHub(LocalProcess):
@@ -88,11 +91,13 @@ class ExtractOpenHub(LocalProcess):
 
     async def step(self, context: Context, params: Params, state: LocalState) -> Outcome:
         reading = partial(super().step, context, params, state)
-        return await (await self._extraction(context, params, state)).step(reading)
+        async with guarding_the_user(context):
+            return await (await self._extraction(context, params, state)).step(reading)
 
     async def act(self, context: Context, params: Params, state: LocalState, command: Command) -> Outcome:
         reading = partial(super().act, context, params, state, command)
-        return await (await self._extraction(context, params, state)).act(command, reading)
+        async with guarding_the_user(context):
+            return await (await self._extraction(context, params, state)).act(command, reading)
 
     async def prepare(self, context: Context, params: Params) -> Job:
         from dsdesk.processes.bw.delivery import Delivery

@@ -143,7 +143,7 @@ class DestinationsDialog(Dialog[None]):
 
 def _table_of(title: str, rows: Sequence[Fields]) -> Table[int]:
     names = headings_of(rows)
-    columns = tuple(Column(name, 90 if len(names) > 2 else 280) for name in names[1:])
+    columns = tuple(Column(name, 100 if len(names) > 2 else 280) for name in names[1:])
     table: Table[int] = Table(
         title, (Column(names[0]), *columns), lambda place: [Cell(rows[place].get(name, "")) for name in names]
     )

@@ -18,6 +18,7 @@ from dsdesk.ui.checks import CheckList
 from dsdesk.ui.dialogs.connection_editor import ConnectionEditor
 from dsdesk.ui.dialogs.prompts import confirm, tell
 from dsdesk.ui.dialogs.sign_in import SignInDialog
+from dsdesk.ui.dialogs.tenant_check import TenantCheckDialog
 from dsdesk.ui.forms.form import line
 from dsdesk.ui.pages.page import Page
 from dsdesk.ui.panels import Banner, EmptyState, FactList
@@ -67,8 +68,13 @@ class ConnectionsPage(Page):
             button("Duplicate…", lambda: self._do(self._duplicate), glyph="mdi6.content-copy"),
             button("Delete…", lambda: self._do(self._delete), "danger", "mdi6.trash-can-outline"),
         ]
+        self._check = button("Check the tenant…", lambda: self._do(self._check_tenant))
         test = row(label("Test", "strong"), None, self.space, button("Test connection", self._test))
-        sides = row(column(self.facts, None), column(test, self.checks, None), spacing=2 * MARGIN)
+        sides = row(
+            column(self.facts, None),
+            column(test, self.checks, row(self._check, None), None),
+            spacing=2 * MARGIN,
+        )
         sides.setStretch(0, 1)
         sides.setStretch(1, 1)
         top = row(self._name, self._mark, None, *self._buttons)
@@ -141,6 +147,7 @@ class ConnectionsPage(Page):
             kind = kind_of(status.connection)
             self.checks.show_steps(kind.steps)
             self.space.setVisible(kind.has_spaces)
+            self._check.setVisible(kind.has_spaces)
             self._buttons[0].setVisible(status.connection.secret_home is not SecretHome.NONE)
             self._buttons[1].setVisible(kind is BW)
             self.banner.say(Failure(status.trouble) if status.trouble else None, "warning")
@@ -183,6 +190,9 @@ class ConnectionsPage(Page):
         from dsdesk.ui.dialogs.bw_destinations import DestinationsDialog
 
         await DestinationsDialog(self.shell, connection).ask()
+
+    async def _check_tenant(self, connection: Connection) -> None:
+        await TenantCheckDialog(self.shell, connection, self.space.text()).ask()
 
     async def _edit(self, connection: Connection) -> None:
         await self._open_editor(connection, connection)
