@@ -1,6 +1,8 @@
 """`connection` and its subcommands."""
 
 import shlex
+from collections.abc import AsyncIterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import click
@@ -9,11 +11,14 @@ from msgspec import structs
 from dsdesk.cli.connection_options import field_options, save_with_secrets, with_options
 from dsdesk.cli.output import marked, remark, say, say_facts, say_json, say_table
 from dsdesk.cli.shell import ERROR, is_interactive, json_option, on_desk, require_consent
-from dsdesk.cli.signing_in import ask_secrets, open_browser, outlasts_this_command, sign_in
+from dsdesk.cli.signing_in import ask_secrets, make_ready, open_browser, outlasts_this_command, sign_in
 from dsdesk.cli.steering import yes_option
+from dsdesk.connectors.datasphere.survey import STEPS, UNCHECKED
 from dsdesk.desk import connection_facts
 from dsdesk.desk.desk import Desk
-from dsdesk.model.connection import CheckResult
+from dsdesk.desk.files import write_file
+from dsdesk.desk.tenant_check import report_of, survey_of
+from dsdesk.model.connection import Check, CheckResult
 from dsdesk.model.connection_kind import ConnectionKind
 from dsdesk.model.connection_kinds import KINDS, kind_of
 from dsdesk.model.errors import DeskError
@@ -155,14 +160,41 @@ async def test_it(desk: Desk, name: str, space: str, as_json: bool) -> int:
         steps = desk.connections.test_draft(found, await ask_secrets(desk, found), found, open_browser, space)
     else:
         steps = desk.connections.test(found, space)
-    checks = []
+    return await _report(steps, kind_of(found).steps, as_json=as_json)
+
+
+@connection.command("check")
+@_name
+@click.option("--space", default="", help="Look in this space. [default: the first five]")
+@click.option(
+    "--save",
+    type=click.Path(path_type=Path, dir_okay=False),
+    help="Write the answers' shapes, without their values, for a bug report.",
+)
+@json_option
+@on_desk
+async def check_it(desk: Desk, name: str, space: str, save: Path | None, as_json: bool) -> int:
+    """Find out which of dsdesk's assumptions hold on a Datasphere tenant. It only reads."""
+    found = await desk.connections.find(name)
+    survey = survey_of(desk, found, space)
+    await make_ready(desk, found)
+    code = await _report(survey.checks(), STEPS, as_json=as_json)
+    remark(UNCHECKED)
+    if save:
+        await write_file(save, report_of(survey))
+        remark(f"Wrote {save}.")
+    return code
+
+
+async def _report(steps: AsyncIterator[Check], labels: Mapping[str, str], *, as_json: bool) -> int:
+    checks, width = [], max(map(len, labels.values())) + 2
     async for check in steps:
         checks.append(check)
         if not as_json:
             word, colour = _RESULTS[check.result]
             click.secho(f"{word:<8}", fg=colour, nl=False)
             lines = "\n".join(filter(None, (check.text, check.remedy, check.details)))
-            say(f"{kind_of(found).steps[check.step]:<9}" + lines.replace("\n", "\n" + " " * 17))
+            say(labels[check.step].ljust(width) + lines.replace("\n", "\n" + " " * (8 + width)))
     passed = all(check.result is not CheckResult.FAILED for check in checks)
     if as_json:
         say_json({"ok": passed, "steps": checks})

@@ -162,3 +162,14 @@ async def test_an_expiring_client_is_warned_of(operator, desk, sim):
     await operator.sees("The OAuth client of Test expires on")
     await operator.click("Dismiss")
     assert not operator.window.warnings.isVisible()
+
+
+async def test_a_tenant_is_checked_and_the_shapes_are_saved(operator, connection, tenant, tmp_path):
+    tenant.add_space("S")
+    await operator.click("Connections")
+    await operator.click("Check the tenant…")
+    await operator.sees("No chain that has run was found.")
+    await operator.click("Save the answers' shapes…")
+    await operator.name_file(tmp_path / "check.json")
+    await operator.sees("Saved check.json")
+    assert '"spaces"' in (tmp_path / "check.json").read_text()

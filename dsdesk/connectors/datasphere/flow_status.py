@@ -88,6 +88,10 @@ class FlowStatus(Struct, frozen=True):
         return [item for item in self.objects if item.state in states]
 
 
+def is_known_word(text: str) -> bool:
+    return _fold(text) in _OBJECT_STATES
+
+
 def read_flow_status(answer: Any) -> FlowStatus:
     status, entries = "", None
     for level in _levels(answer):
