@@ -4,10 +4,12 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import click
 
 from dsdesk.desk.facts import Facts
+from dsdesk.desk.files import write_file
 from dsdesk.desk.views import as_json
 from dsdesk.model.connection import Connection
 from dsdesk.model.run import Run
@@ -30,6 +32,17 @@ def remark(text: str) -> None:
 
 def say_json(value: object) -> None:
     click.echo(as_json(value), nl=False)
+
+
+async def write_out(content: bytes, notice: str, path: Path | None) -> None:
+    """An export, to a file or else to standard output."""
+    if notice:
+        remark(notice)
+    if path:
+        await write_file(path, content)
+        remark(f"Wrote {path}.")
+    else:
+        click.echo(content, nl=False)
 
 
 def say_table(

@@ -6,10 +6,9 @@ import click
 from msgspec import structs
 
 from dsdesk.cli.mapping import connection_mapping, map_option, on_clash_option
-from dsdesk.cli.output import remark, say, say_facts, say_json, say_table
+from dsdesk.cli.output import say, say_facts, say_json, say_table, write_out
 from dsdesk.cli.shell import ERROR, ask, is_interactive, json_option, on_desk
 from dsdesk.desk.desk import Desk
-from dsdesk.desk.files import write_file
 from dsdesk.desk.templates import OnClash
 from dsdesk.desk.views import View
 from dsdesk.desk.workflow_exchange import WorkflowImport
@@ -121,14 +120,7 @@ async def check(desk: Desk, name: str, as_json: bool) -> int:
 @on_desk
 async def export(desk: Desk, name: str, output: Path | None) -> None:
     """Write a workflow, with the workflows and templates that it runs, as JSON that holds no secrets."""
-    content, notice = await desk.workflows.exchange.written(await desk.workflows.find(name))
-    if notice:
-        remark(notice)
-    if output:
-        await write_file(output, content)
-        remark(f"Wrote {output}.")
-    else:
-        click.echo(content, nl=False)
+    await write_out(*await desk.workflows.exchange.written(await desk.workflows.find(name)), output)
 
 
 @workflow.command("import")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from enum import StrEnum
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from dsdesk.model.alert import Channel
 from dsdesk.model.connection import Connection, SecretHome
@@ -30,7 +30,15 @@ class Secret(StrEnum):
     ADDRESS = "address"
 
 
-Owner = Connection | Channel
+class Inline(NamedTuple):
+    """The owner of a password that stood in a document."""
+
+    id: str
+    secret_home: SecretHome = SecretHome.KEYRING
+    secret_env: str = ""
+
+
+Owner = Connection | Channel | Inline
 # An owner has one of these, and only that one can be in a variable.
 _MAIN_SECRETS = (Secret.CLIENT_SECRET, Secret.ADDRESS)
 _being_tried: ContextVar[dict[tuple[str, Secret], str] | None] = ContextVar("being tried", default=None)

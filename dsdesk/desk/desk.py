@@ -32,6 +32,8 @@ from dsdesk.store.events import Changes, Topic, announce
 from dsdesk.store.profile import Profile
 
 if TYPE_CHECKING:
+    from dsdesk.desk.approvals import Approvals
+    from dsdesk.desk.graphs import Graphs
     from dsdesk.desk.schedules import Schedules
 
 
@@ -63,6 +65,18 @@ class Desk:
         from dsdesk.desk.schedules import Schedules
 
         return Schedules(self.parts, self.jobs)
+
+    @cached_property
+    def graphs(self) -> "Graphs":
+        from dsdesk.desk.graphs import Graphs
+
+        return Graphs(self.parts)
+
+    @cached_property
+    def approvals(self) -> "Approvals":
+        from dsdesk.desk.approvals import Approvals
+
+        return Approvals(self.parts)
 
     @property
     def is_driving(self) -> bool:

@@ -1,6 +1,7 @@
 """Reads a JSON file that a user has brought."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from dsdesk.model.wording import one_line
 MAX_BYTES = 20 * 2**20
 
 
-def read_json(path: Path, *, numbers_as_text: bool = True) -> Any:
+def read_json(path: Path, *, whole: Callable[[str], Any] = str, fraction: Callable[[str], Any] = str) -> Any:
     """By default numbers stay as they were typed, since a job's values are text."""
     try:
         with path.open("rb") as file:
@@ -21,11 +22,8 @@ def read_json(path: Path, *, numbers_as_text: bool = True) -> Any:
         raise InvalidInput(f"{path.name} is larger than {MAX_BYTES // 2**20} MB.")
     if not content.strip():
         raise InvalidInput(f"{path.name} is empty.")
-    as_typed = str if numbers_as_text else None
     try:
-        return json.loads(
-            content, parse_int=as_typed, parse_float=as_typed, object_pairs_hook=_without_repeats
-        )
+        return json.loads(content, parse_int=whole, parse_float=fraction, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
         raise InvalidInput(f"{path.name} is not valid JSON: {error}.") from None
 

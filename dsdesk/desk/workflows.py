@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
+from dsdesk.desk.drawings import Drawings
 from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.desk.parts import Parts
 from dsdesk.desk.preferences import Preferences
@@ -13,14 +14,12 @@ from dsdesk.diagram.document import Diagram, Drawing
 from dsdesk.diagram.workflow import kinds, structure, values
 from dsdesk.diagram.workflow.dialect import WorkflowDialect
 from dsdesk.diagram.workflow.kinds import PARAMETERS, WORKFLOW
-from dsdesk.model import naming
-from dsdesk.model.errors import Conflict, InvalidInput
+from dsdesk.model.errors import InvalidInput
 from dsdesk.model.submission import Submission
 from dsdesk.model.template import clean_description, clean_name
-from dsdesk.model.wording import some_of
 from dsdesk.processes.workflow import plan
 from dsdesk.processes.workflow.catalogue import Catalogue
-from dsdesk.store import drawings, runs, uses
+from dsdesk.store import drawings, runs
 from dsdesk.store.database import Transaction
 from dsdesk.store.names import Names
 
@@ -32,10 +31,11 @@ def catalogue_of(db: Transaction) -> Catalogue:
     return Catalogue(Names(db), DEFINITIONS)
 
 
-class Workflows:
+class Workflows(Drawings):
+    key = WORKFLOW
+
     def __init__(self, parts: Parts, settings: Preferences) -> None:
-        self._database = parts.database
-        self._parts = parts
+        super().__init__(parts)
         self._settings = settings
 
     @cached_property
@@ -61,7 +61,6 @@ class Workflows:
         return await self._database.read(lambda db: catalogue_of(db).workflow(name))
 
     async def dialect(self, drawing_id: int = 0) -> WorkflowDialect:
-        """It knows the profile as it is now, and reads nothing more."""
         catalogue = await self._database.read(lambda db: catalogue_of(db).read_all())
         return WorkflowDialect(catalogue, self._settings.today, drawing_id)
 
@@ -81,24 +80,6 @@ class Workflows:
             raise InvalidInput(problem.text)
         saved = drawings.save(db, structs.replace(drawing, diagram=catalogue.inward(drawing.diagram)))
         return catalogue_of(db).with_id(str(saved.id))
-
-    async def copy_of(self, original: Drawing) -> Drawing:
-        """A draft with a free name."""
-        taken = {name.casefold() for name in (await self._database.read(drawings.names, WORKFLOW)).values()}
-        name = naming.name_for_copy(original.name, lambda name: name.casefold() in taken)
-        return structs.replace(original, id=0, revision=0, name=name)
-
-    async def users(self, drawing: Drawing) -> list[str]:
-        """What runs it, such as "the schedule Nightly"."""
-        return await self._database.read(uses.of_stored, DEFINITIONS, WORKFLOW, str(drawing.id))
-
-    async def remove(self, drawing: Drawing) -> None:
-        def write(db: Transaction) -> None:
-            if users := uses.of_stored(db, DEFINITIONS, WORKFLOW, str(drawing.id)):
-                raise Conflict(f"{drawing.name} cannot be deleted while it is run by {some_of(users, 10)}.")
-            drawings.remove(db, drawing.id)
-
-        await self._database.write(write)
 
     def submission(self, drawing: Drawing, given: Mapping[str, Any] = {}) -> Submission:
         """With every parameter listed, so that a form can show the defaults and ask for the rest."""

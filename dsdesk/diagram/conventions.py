@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from dsdesk.diagram.dialect import Dialect
-from dsdesk.diagram.document import Diagram, Link, Node
+from dsdesk.diagram.document import Diagram, Group, Link, Node
 from dsdesk.diagram.edits import folded
 
 MAX_LABEL_LENGTH = 100
@@ -26,6 +26,7 @@ class Reference(NamedTuple):
 class Conventions:
     noun = "diagram"
     node_noun = "node"
+    has_groups = False
 
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
@@ -36,6 +37,9 @@ class Conventions:
 
     def look_of(self, link: Link) -> LinkLook:
         return LinkLook()
+
+    def caption_of(self, group: Group) -> str:
+        return group.id
 
     def references(self, diagram: Diagram, node: Node) -> list[Reference]:
         return []

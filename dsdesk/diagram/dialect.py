@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 from msgspec import Struct
 
-from dsdesk.diagram.document import Diagram, Link, Node, Port
+from dsdesk.diagram.document import Diagram, Drawing, Link, Node, Port
 from dsdesk.model.definition import Parameter
 
 
@@ -59,6 +59,10 @@ class Dialect(ABC):
 
     @abstractmethod
     def problems(self, diagram: Diagram) -> list[Problem]: ...
+
+    def problems_of(self, drawing: Drawing) -> list[Problem]:
+        """With those of its description."""
+        return self.problems(drawing.diagram)
 
     def caption(self, node: Node) -> str:
         """The line below a node's label."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct, structs
 
+from dsdesk.diagram import grouping
 from dsdesk.diagram.document import Diagram, Link, LinkKey, Node
 from dsdesk.model.typed import tidy
 
@@ -17,6 +18,8 @@ Follow = Callable[[Node, Mapping[str, str]], Node]
 class Selection(Struct, frozen=True):
     nodes: frozenset[str] = frozenset()
     links: frozenset[LinkKey] = frozenset()
+    # The group that is chosen as a whole. `nodes` are then its nodes.
+    group: str = ""
 
     def __bool__(self) -> bool:
         return bool(self.nodes or self.links)
@@ -29,7 +32,7 @@ class Selection(Struct, frozen=True):
 
     @property
     def only_node(self) -> str | None:
-        return next(iter(self.nodes)) if len(self.nodes) == 1 and not self.links else None
+        return next(iter(self.nodes)) if len(self.nodes) == 1 and not (self.links or self.group) else None
 
     @property
     def only_link(self) -> LinkKey | None:
@@ -71,20 +74,24 @@ def connected(diagram: Diagram, link: Link) -> Diagram:
     return structs.replace(diagram, links=(*diagram.links, link))
 
 
-def configured(diagram: Diagram, chosen: Selection, values: Mapping[str, Any]) -> Diagram:
+def merged(config: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
     """Other values stay as they are. None takes one away."""
+    return {name: value for name, value in {**config, **values}.items() if values.get(name, "") is not None}
 
-    def merged(config: Mapping[str, Any]) -> dict[str, Any]:
-        return {
-            name: value for name, value in {**config, **values}.items() if values.get(name, "") is not None
-        }
 
+def configured(diagram: Diagram, chosen: Selection, values: Mapping[str, Any]) -> Diagram:
     links = (
-        structs.replace(link, config=merged(link.config)) if link.key in chosen.links else link
+        structs.replace(link, config=merged(link.config, values)) if link.key in chosen.links else link
         for link in diagram.links
     )
-    changed = _each(diagram, chosen.nodes, lambda node: structs.replace(node, config=merged(node.config)))
+    changed = _each(
+        diagram, chosen.nodes, lambda node: structs.replace(node, config=merged(node.config, values))
+    )
     return structs.replace(changed, links=tuple(links))
+
+
+def with_node(diagram: Diagram, changed: Node) -> Diagram:
+    return _each(diagram, [changed.id], lambda _node: changed)
 
 
 def renamed(diagram: Diagram, node_id: str, label: str, follow: Follow) -> Diagram:
@@ -103,13 +110,15 @@ def deleted(diagram: Diagram, chosen: Selection) -> Diagram:
         if link.key not in chosen.links and chosen.nodes.isdisjoint((link.source, link.target))
     )
     nodes = (node for node in diagram.nodes if node.id not in chosen.nodes)
-    return structs.replace(diagram, nodes=tuple(nodes), links=tuple(links))
+    groups = grouping.without(diagram.groups, chosen.nodes)
+    return structs.replace(diagram, nodes=tuple(nodes), links=tuple(links), groups=groups)
 
 
 def copied(diagram: Diagram, node_ids: Collection[str]) -> Diagram:
-    """Those nodes, with the links among them."""
+    """Those nodes, with the links among them and the groups that they fill."""
     part = deleted(diagram, of_nodes(node.id for node in diagram.nodes if node.id not in node_ids))
-    return Diagram(nodes=part.nodes, links=part.links)
+    whole = (group for group in part.groups if group.nodes and group in diagram.groups)
+    return Diagram(nodes=part.nodes, links=part.links, groups=tuple(whole))
 
 
 def pasted(diagram: Diagram, part: Diagram, follow: Follow) -> Diagram:
@@ -123,8 +132,12 @@ def pasted(diagram: Diagram, part: Diagram, follow: Follow) -> Diagram:
         for link in {link.key: link for link in part.links}.values()
         if link.source in ids and link.target in ids
     )
+    groups = (
+        structs.replace(group, nodes=tuple(ids[key] for key in group.nodes if key in ids))
+        for group in part.groups
+    )
     return structs.replace(
-        diagram,
+        grouping.added(diagram, groups),
         nodes=(*diagram.nodes, *(follow(node, labels) for node in fresh)),
         links=(*diagram.links, *links),
     )

@@ -14,6 +14,7 @@ SizeOf = Callable[[Node], tuple[float, float]]
 Neighbours = Mapping[int, list[int]]
 
 USUAL_SIZE = (184.0, 56.0)
+PORT_ROW = 20
 COLUMN_GAP = 64
 ROW_GAP = 24
 _SWEEPS = 4
@@ -23,6 +24,11 @@ _LANES_PER_NODE = 3
 
 def usual_size(_node: Node) -> tuple[float, float]:
     return USUAL_SIZE
+
+
+def size_with(port_rows: int) -> tuple[float, float]:
+    """Of a node whose ports are listed below its head."""
+    return USUAL_SIZE[0], USUAL_SIZE[1] + (port_rows * PORT_ROW + 8 if port_rows else 0)
 
 
 def arranged(diagram: Diagram, size_of: SizeOf = usual_size) -> Diagram:

@@ -20,6 +20,7 @@ from dsdesk.ui.dialogs.handover import HandoverDialog
 from dsdesk.ui.dialogs.prompts import confirm
 from dsdesk.ui.message_queue import MessageQueue
 from dsdesk.ui.pages.connections import ConnectionsPage
+from dsdesk.ui.pages.graphs.page import GraphsPage
 from dsdesk.ui.pages.messages import MessagesPage
 from dsdesk.ui.pages.overview import OverviewPage
 from dsdesk.ui.pages.page import Page
@@ -43,6 +44,7 @@ _PAGES: dict[type[Page], tuple[str, str, str]] = {
     MessagesPage: ("", "Messages", "mdi6.inbox-outline"),
     TemplatesPage: ("Library", "Templates", "mdi6.bookmark-outline"),
     WorkflowsPage: ("Library", "Workflows", "mdi6.sitemap-outline"),
+    GraphsPage: ("Library", "Graphs", GraphsPage.glyph),
     SchedulesPage: ("Library", "Schedules", "mdi6.calendar-clock-outline"),
     ConnectionsPage: ("Set-up", "Connections", "mdi6.power-plug-outline"),
     SettingsPage: ("Set-up", "Settings", "mdi6.cog-outline"),

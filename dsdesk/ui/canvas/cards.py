@@ -6,8 +6,9 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPen, QPixmap
 
+from dsdesk.diagram.layout import PORT_ROW
 from dsdesk.ui import marks
-from dsdesk.ui.canvas.items import HEAD_HEIGHT, PORT_RADIUS, PORT_ROW, Face
+from dsdesk.ui.canvas.items import HEAD_HEIGHT, PORT_RADIUS, Face
 from dsdesk.ui.theme import Look, Tone, coloured_icon, colours, scaled_font, tone_colours
 
 # Ports, badges and the selection's ring reach this far beyond a node.

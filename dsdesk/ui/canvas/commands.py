@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import structs
 from PySide6.QtCore import QPointF, QRectF
 
-from dsdesk.diagram import edits, layout
+from dsdesk.diagram import edits, grouping, layout
 from dsdesk.diagram.document import Diagram, Link, Node
 from dsdesk.diagram.edits import Selection, of_link, of_nodes
 from dsdesk.ui.canvas import clipboard
@@ -79,6 +79,23 @@ class Commands:
     def duplicate(self) -> None:
         if loose := self._loose("copied"):
             self._insert("duplicating", edits.copied(self._session.diagram, loose))
+
+    def group(self) -> None:
+        if chosen := self._scene.selection.nodes:
+            self._session.edit("grouping", grouping.grouped(self._session.diagram, chosen))
+            self._canvas.select(self._scene.frames[self._session.diagram.groups[-1].id].selection)
+
+    def ungroup(self) -> None:
+        """The selected nodes leave their groups."""
+        chosen = self._scene.selection
+        ids = self._scene.frames[chosen.group].group.nodes if chosen.group else chosen.nodes
+        self._session.edit("ungrouping", grouping.ungrouped(self._session.diagram, ids))
+
+    def select_group(self) -> None:
+        for frame in self._scene.frames.values():
+            if frame.selection.nodes & self._scene.selection.nodes:
+                self._canvas.select(frame.selection, reveal=True)
+                return
 
     def arrange(self) -> None:
         diagram = layout.arranged(self._session.diagram, lambda node: self._scene.nodes[node.id].face.size)

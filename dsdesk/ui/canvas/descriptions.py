@@ -7,13 +7,16 @@ from dsdesk.ui.canvas.scene import Scene
 
 
 def of_selection(scene: Scene, chosen: Selection) -> str:
+    if chosen.group:
+        return scene.frames[chosen.group].caption
     if key := chosen.only_node:
         face, state, problem = scene.nodes[key].face, scene.states.get(key), scene.problems.get(key)
         lines = (face.label, face.caption, state.word if state else "", problem.text if problem else "")
         return "\n".join(filter(None, dict.fromkeys(lines)))
     if chosen.only_link:
         link = scene.links[chosen.only_link]
-        return f"{link.source.face.label} → {link.target.face.label}\n{link.look.word}".strip()
+        word = scene.traffic.get(link.key, link.look.word)
+        return f"{link.source.face.label} → {link.target.face.label}\n{word}".strip()
     counts = ((len(chosen.nodes), "node"), (len(chosen.links), "link"))
     return " and ".join(counted(count, noun) for count, noun in counts if count)
 

@@ -1,5 +1,6 @@
 """Puts the palette, the canvas, the problems and the inspector together."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QByteArray, Qt
@@ -12,7 +13,7 @@ from dsdesk.model.wording import one_line
 from dsdesk.ui.canvas import actions
 from dsdesk.ui.canvas.actions import ZoomBar, action, button_for
 from dsdesk.ui.canvas.editable import EditableCanvas
-from dsdesk.ui.canvas.inspector import Inspector
+from dsdesk.ui.canvas.inspector import Inspector, OwnSheet
 from dsdesk.ui.canvas.painting import LEGIBLE_ZOOM
 from dsdesk.ui.canvas.palette import Palette
 from dsdesk.ui.canvas.problems import ProblemList, verdict
@@ -26,13 +27,15 @@ _SPLITTER = "editor/splitter"
 
 
 class Editor(QWidget):
-    def __init__(self, shell: Shell, session: Session) -> None:
+    def __init__(self, shell: Shell, session: Session, own_sheet: OwnSheet | None = None) -> None:
         super().__init__()
+        # For a dialect's own entries, which come first.
+        self.begin_menu: Callable[[QMenu], None] = lambda menu: None
         self._session = session
         self.canvas = canvas = EditableCanvas(session)
         self.palette_pane, self.inspector = (
             Palette(session.conventions.node_noun),
-            Inspector(shell, session, canvas),
+            Inspector(shell, session, canvas, own_sheet),
         )
         self.problems, self.verdict, self._zoom = ProblemList(), Pill(), ZoomBar(canvas)
         self.remark = label(role="toast", wrap=True)
@@ -40,7 +43,10 @@ class Editor(QWidget):
         canvas.setLayout(column(None, self.remark, margins=(GAP,) * 4))
         self.remark.hide()
         tools = self._make_actions()
-        bar = row(*tools, None, self.verdict, GAP, self._zoom, margins=(GAP, 4, GAP, 4), spacing=0)
+        self._own_tools = row(spacing=0)
+        bar = row(
+            *tools, self._own_tools, None, self.verdict, GAP, self._zoom, margins=(GAP, 4, GAP, 4), spacing=0
+        )
         middle = column(bar, rule(), canvas, rule(), self.problems, spacing=0)
         middle.setStretchFactor(canvas, 1)
         self._splitter = splitter = QSplitter(childrenCollapsible=False)
@@ -62,8 +68,13 @@ class Editor(QWidget):
         self.palette_pane.search.setFocus()
         self.palette_pane.search.selectAll()
 
+    def add_tool(self, command: QAction) -> None:
+        self._own_tools.addWidget(button_for(command))
+        follow_layout(self._splitter.widget(1) or self)
+
     def fill_menu(self, menu: QMenu) -> None:
         scene, commands = self.canvas.scene, self.canvas.commands
+        self.begin_menu(menu)
         for parameter in self._session.conventions.dialect.link_inputs if scene.selection.links else ():
             now = {
                 scene.links[key].link.config.get(parameter.name) or parameter.default
@@ -102,7 +113,15 @@ class Editor(QWidget):
             [*self._for_nodes, paste, self._delete],
             [own("Select all", "", "Ctrl+A", commands.select_all), arrange],
         ]
-        own("Edit", "", "F2", self._inspect)
+        self._for_groups = []
+        if self._session.conventions.has_groups:
+            self._for_nodes.append(own("Group", "mdi6.group", "Ctrl+G", commands.group))
+            self._for_groups = [
+                own("Ungroup", "mdi6.ungroup", "Ctrl+Shift+G", commands.ungroup),
+                own("Select its group", "", "G", commands.select_group),
+            ]
+            self._menu.insert(1, [self._for_nodes[-1], *self._for_groups])
+        own("Edit", "", "F2", self.inspect)
         for pane in (self.palette_pane, self.inspector, self.problems):
             action(pane, "Back to the diagram", "", "Esc", canvas.setFocus)
         self._palette_switch = self._switch("Palette", "mdi6.dock-left", "F9", self.palette_pane)
@@ -125,12 +144,12 @@ class Editor(QWidget):
         session, canvas, entries = self._session, self.canvas, self.palette_pane.list
         canvas.fill_menu = self.fill_menu
         canvas.said.connect(self._say)
-        canvas.opened.connect(self._inspect)
+        canvas.opened.connect(self.inspect)
         entries.chosen.connect(lambda node: canvas.commands.add(node))
         entries.carried.connect(canvas.carry)
         entries.dropped.connect(self._drop)
         self.problems.chosen.connect(self._show_place)
-        self.problems.opened.connect(self._inspect)
+        self.problems.opened.connect(self.inspect)
         session.checked.connect(self._show_problems)
         for signal in (session.opened, session.refreshed):
             signal.connect(lambda: self.palette_pane.offer(session.conventions.dialect))
@@ -148,6 +167,9 @@ class Editor(QWidget):
         self._delete.setEnabled(bool(chosen))
         for command in self._for_nodes:
             command.setEnabled(bool(chosen.nodes))
+        for command in self._for_groups:
+            groups = self._session.diagram.groups
+            command.setEnabled(any(chosen.nodes.intersection(group.nodes) for group in groups))
 
     def _say(self, text: str) -> None:
         self.remark.setText(one_line(text))
@@ -158,7 +180,7 @@ class Editor(QWidget):
             self.canvas.finish_gesture()
             self.canvas.setFocus()
 
-    def _inspect(self) -> None:
+    def inspect(self) -> None:
         self._inspector_switch.setChecked(True)
         self.inspector.sheet.focus_first()
 

@@ -1,9 +1,12 @@
 """Shows the sheet for what is selected on the canvas."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from dsdesk.ui.canvas import descriptions
+from dsdesk.ui.canvas.scene import Scene
 from dsdesk.ui.canvas.session import Session
 from dsdesk.ui.canvas.sheets import DiagramSheet, NodeSheet, Sheet
 from dsdesk.ui.canvas.view import Canvas
@@ -11,12 +14,16 @@ from dsdesk.ui.shell import Shell
 from dsdesk.ui.tab_order import follow_layout
 from dsdesk.ui.widgets import scrolled
 
+# A dialect's own sheet for what is selected, or None for the usual one.
+OwnSheet = Callable[[Shell, Session, Scene], Sheet | None]
+
 _SEVERAL = "They move, copy and delete together. Select one to edit it."
 
 
 class Inspector(QScrollArea):
-    def __init__(self, shell: Shell, session: Session, canvas: Canvas) -> None:
+    def __init__(self, shell: Shell, session: Session, canvas: Canvas, own_sheet: OwnSheet | None) -> None:
         super().__init__()
+        self._own_sheet = own_sheet
         self._shell, self._session, self._canvas = shell, session, canvas
         self.tab_stop_before: QWidget = canvas
         self.sheet = self.sheet_for_the_selection()
@@ -33,6 +40,8 @@ class Inspector(QScrollArea):
     def sheet_for_the_selection(self) -> Sheet:
         shell, session, scene = self._shell, self._session, self._canvas.scene
         chosen = scene.selection
+        if self._own_sheet and (own := self._own_sheet(shell, session, scene)):
+            return own
         if not chosen:
             return DiagramSheet(shell, session)
         if chosen.only_node:
@@ -58,12 +67,13 @@ class Inspector(QScrollArea):
         chosen, diagram = scene.selection, session.diagram
         if chosen.only_node:
             node = scene.nodes[chosen.only_node].node
-            return node.id, node.label, node.config, diagram.links
+            return node.id, node.label, node.config, node.added_inputs, node.added_outputs, diagram.links
+        if chosen.group:
+            return scene.frames[chosen.group].group
         if chosen:
             return chosen.only_link and scene.links[chosen.only_link].link
-        return session.draft.description, [
-            node.config for node in diagram.nodes if session.conventions.is_fixed(node)
-        ]
+        fixed = [node.config for node in diagram.nodes if session.conventions.is_fixed(node)]
+        return session.draft.description, diagram.extra, fixed
 
     def _has_the_focus(self) -> bool:
         focus = self.window().focusWidget()

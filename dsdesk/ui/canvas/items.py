@@ -8,11 +8,10 @@ from PySide6.QtGui import QPainterPath, QPainterPathStroker
 from dsdesk.diagram.conventions import LinkLook
 from dsdesk.diagram.dialect import Dialect
 from dsdesk.diagram.document import Link, Node, Port
-from dsdesk.diagram.layout import USUAL_SIZE
+from dsdesk.diagram.layout import PORT_ROW, USUAL_SIZE, size_with
 from dsdesk.model.wording import one_line
 
 WIDTH, HEAD_HEIGHT = USUAL_SIZE
-PORT_ROW = 20
 PORT_RADIUS = 4.5
 ARROW = 8
 _JUNCTION_WIDTH = 72
@@ -51,7 +50,7 @@ class Face(NamedTuple):
     @property
     def size(self) -> tuple[float, float]:
         if rows := self.port_rows:
-            return WIDTH, HEAD_HEIGHT + rows * PORT_ROW + 8
+            return size_with(rows)
         return _JUNCTION_WIDTH if self.is_junction else WIDTH, HEAD_HEIGHT
 
     def port_height(self, place: int) -> float:

@@ -34,6 +34,8 @@ class ScenePainter:
         nodes = self._scene.within(area.adjusted(-OVERHANG, -OVERHANG, OVERHANG, OVERHANG))
         links = [link for link in self._scene.links.values() if area.intersects(link.bounds)]
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for key, frame in self._scene.frames.items():
+            frame.paint(painter, font, is_selected=key == self._scene.selection.group)
         self._paint_links(painter, links, zoom)
         if zoom < LEGIBLE_ZOOM:
             self._paint_boxes(painter, nodes)
@@ -41,8 +43,10 @@ class ScenePainter:
         self._paint_cards(painter, nodes, zoom, font)
         painter.setFont(scaled_font(font, 11 / 13, QFont.Weight.DemiBold))
         for link in links:
-            if link.look.word:
-                _paint_word(painter, link, _colour_of(link.look, link.key in self._scene.selection.links))
+            if word := self._scene.traffic.get(link.key, link.look.word):
+                _paint_word(
+                    painter, link, word, _colour_of(link.look, link.key in self._scene.selection.links)
+                )
 
     def _card(self, item: NodeItem) -> Card:
         scene, key = self._scene, item.node.id
@@ -134,11 +138,11 @@ def _colour_of(look: LinkLook, is_selected: bool) -> QColor:
     return QColor(shades.accent if is_selected else shades.danger if look.is_alarming else shades.outline)
 
 
-def _paint_word(painter: QPainter, link: LinkItem, colour: QColor) -> None:
-    tag = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(link.look.word) + 10, 17)
+def _paint_word(painter: QPainter, link: LinkItem, word: str, colour: QColor) -> None:
+    tag = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(word) + 10, 17)
     tag.moveCenter(link.path.pointAtPercent(0.5))
     painter.setPen(QPen(colour, 1))
     painter.setBrush(QColor(colours().surface))
     painter.drawRoundedRect(tag, 8.5, 8.5)
     painter.setPen(colour if link.look.is_alarming else QColor(colours().text))
-    painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, link.look.word)
+    painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, word)

@@ -10,6 +10,7 @@ from dsdesk.diagram.dialect import Problem
 from dsdesk.diagram.document import Diagram, LinkKey
 from dsdesk.diagram.edits import Selection, of_link, of_nodes
 from dsdesk.diagram.layout import ROW_GAP
+from dsdesk.ui.canvas.frames import Frame
 from dsdesk.ui.canvas.items import End, LinkItem, NodeItem
 from dsdesk.ui.theme import Look
 
@@ -18,10 +19,13 @@ class Scene:
     def __init__(self) -> None:
         self.nodes: dict[str, NodeItem] = {}
         self.links: dict[LinkKey, LinkItem] = {}
+        self.frames: dict[str, Frame] = {}
         self.selection = Selection()
         # By node: how it is getting on in a run, and the first thing that is wrong with it.
         self.states: Mapping[str, Look] = {}
         self.problems: Mapping[str, Problem] = {}
+        # What has passed each link in a run.
+        self.traffic: Mapping[LinkKey, str] = {}
         self._conventions: Conventions | None = None
 
     def show(self, diagram: Diagram, conventions: Conventions) -> None:
@@ -43,10 +47,15 @@ class Scene:
                 self.links[link.key] = item
             elif source and target:
                 self.links[link.key] = LinkItem(link, conventions.look_of(link), source, target)
+        self.frames = {
+            group.id: Frame(group, conventions.caption_of(group), members)
+            for group in diagram.groups
+            if (members := [self.nodes[key] for key in group.nodes if key in self.nodes])
+        }
         chosen = self.selection
-        self.selection = Selection(
-            chosen.nodes.intersection(self.nodes), chosen.links.intersection(self.links)
-        )
+        kept = Selection(chosen.nodes.intersection(self.nodes), chosen.links.intersection(self.links))
+        same = (frame.selection for frame in self.frames.values() if frame.selection.nodes == kept.nodes)
+        self.selection = next(same, kept) if chosen.group else kept
 
     def bounds(self, chosen: Selection | None = None) -> QRectF:
         """Of what is chosen, or of everything."""
@@ -56,6 +65,9 @@ class Scene:
         found = QRectF()
         for key in keys:
             found = found.united(self.nodes[key].rect)
+        for frame in self.frames.values():
+            if chosen is None or chosen.group == frame.group.id:
+                found = found.united(frame.rect)
         return found
 
     def node_at(self, point: QPointF) -> NodeItem | None:
@@ -75,9 +87,9 @@ class Scene:
     def at(self, point: QPointF, reach: float) -> Selection:
         if item := self.node_at(point):
             return of_nodes([item.node.id])
-        return next(
-            (of_link(key) for key, link in self.links.items() if link.is_near(point, reach)), Selection()
-        )
+        links = (of_link(key) for key, link in self.links.items() if link.is_near(point, reach))
+        frames = (frame.selection for frame in reversed(self.frames.values()) if frame.rect.contains(point))
+        return next(links, None) or next(frames, Selection())
 
     def within(self, area: QRectF) -> list[NodeItem]:
         touches = area.intersects

@@ -34,7 +34,7 @@ class Session(QObject):
         # Who made the last edit, and so need not show it.
         self.author: object = None
         self._clean = drawing
-        self._checked: tuple[Diagram, Conventions] | None = None
+        self._checked: tuple[Diagram, str, Conventions] | None = None
         self._check_soon = scope.refresher(self._check, _CHECKING_PAUSE_SECONDS)
         for signal in (self.changed, self.opened, self.refreshed):
             signal.connect(self._check_soon)
@@ -89,9 +89,11 @@ class Session(QObject):
             self.changed.emit()
 
     async def _check(self) -> None:
-        history, diagram, conventions = self.history, self.diagram, self.conventions
-        if (subject := (edits.without_places(diagram), conventions)) != self._checked:
-            problems = await asyncio.to_thread(conventions.dialect.problems, diagram)
+        history, draft, conventions = self.history, self.draft, self.conventions
+        if (
+            subject := (edits.without_places(draft.diagram), draft.description, conventions)
+        ) != self._checked:
+            problems = await asyncio.to_thread(conventions.dialect.problems_of, draft)
             if history is self.history:
                 self.problems, self._checked = problems, subject
                 self.checked.emit()

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from dsdesk.diagram import edits
 from dsdesk.diagram.conventions import MAX_LABEL_LENGTH
-from dsdesk.diagram.document import Link, Node
+from dsdesk.diagram.document import Group, Link, Node
 from dsdesk.diagram.edits import Selection, of_link, of_nodes
 from dsdesk.model.definition import Kind, Parameter
 from dsdesk.model.errors import Failure, InvalidInput
@@ -41,18 +41,36 @@ class Sheet(QWidget):
     def first_field(self) -> Field | None:
         return next((each for form in self.findChildren(Form) for each in form.fields.values()), None)
 
-    def add_values(self, owner: Node | Link, inputs: Sequence[Parameter]) -> None:
-        kind, chosen = (
-            (owner.kind, of_nodes([owner.id])) if isinstance(owner, Node) else ("", of_link(owner.key))
-        )
-        self._node = owner if isinstance(owner, Node) else None
-        shown = {each.name: _as_typed(each, owner.config.get(each.name)) for each in inputs}
+    def add_values(self, owner: Node | Link | Group, declared: Sequence[Parameter]) -> None:
+        kind, chosen = "", of_link(owner.key) if isinstance(owner, Link) else Selection()
+        if isinstance(owner, Node):
+            self._node, kind, chosen = owner, owner.kind, of_nodes([owner.id])
+        inputs = [found for each in declared if (found := self.as_edited(each, owner.config.get(each.name)))]
+        shown = {each.name: self.to_form(each, owner.config.get(each.name)) for each in inputs}
         self.form = form = ParameterForm(
             self.shell, self.shell.scope, [(kind, each) for each in inputs], shown, Purpose.TASK
         )
         # A value that the form cannot show stays as it is, until its own field is edited.
         form.edited.connect(partial(self._write, form, chosen, form.values))
         self.body.addWidget(form)
+
+    def as_edited(self, parameter: Parameter, value: Any) -> Parameter | None:
+        """The parameter as the form offers it, if it does."""
+        return parameter
+
+    def to_form(self, parameter: Parameter, value: Any) -> Any:
+        """A file may hold anything where a form expects pairs of text."""
+        if parameter.kind is not Kind.PAIRS:
+            return value
+        pairs = value if isinstance(value, dict) else {}
+        return {name: "" if text is None else str(text) for name, text in pairs.items()}
+
+    def write(self, chosen: Selection, values: dict[str, Any]) -> None:
+        """The fields that have just changed, as the form holds them."""
+        stored = {name: value or None for name, value in values.items()}
+        self.session.edit(
+            "the change", edits.configured(self.session.diagram, chosen, stored), self, tuple(values)
+        )
 
     def show_problems(self) -> None:
         node, fields = self._node, self.form.fields if self.form else {}
@@ -93,10 +111,7 @@ class Sheet(QWidget):
     def _write(self, form: ParameterForm, chosen: Selection, before: dict[str, Any]) -> None:
         changed = {name: value for name, value in form.values.items() if value != before[name]}
         before.update(changed)
-        values = {name: value or None for name, value in changed.items()}
-        self.session.edit(
-            "the change", edits.configured(self.session.diagram, chosen, values), self, tuple(changed)
-        )
+        self.write(chosen, changed)
 
 
 class NodeSheet(Sheet):
@@ -130,11 +145,3 @@ class DiagramSheet(Sheet):
         self.body.addWidget(about)
         if fixed := next(filter(conventions.is_fixed, session.diagram.nodes), None):
             self.add_values(fixed, conventions.dialect.kind_of(fixed).inputs)
-
-
-def _as_typed(parameter: Parameter, value: Any) -> Any:
-    """A file may hold anything where a form expects pairs of text."""
-    if parameter.kind is not Kind.PAIRS:
-        return value
-    pairs = value if isinstance(value, dict) else {}
-    return {name: "" if text is None else str(text) for name, text in pairs.items()}

@@ -141,7 +141,7 @@ class Canvas(Camera):
         chosen, spot = self.scene.selection, event.pos()
         if event.reason() is QContextMenuEvent.Reason.Mouse:
             found = self.under(QPointF(spot))
-            self.select(chosen if found and found | chosen == chosen else found)
+            self.select(chosen if found and not found.group and found | chosen == chosen else found)
         elif chosen and self.in_view.contains(centre := self.scene.bounds(chosen).center()):
             spot = self.to_pixel(centre).toPoint()
         menu = QMenu(self)

@@ -9,6 +9,7 @@ from dsdesk.diagram.document import Drawing
 from dsdesk.model.errors import Failure
 from dsdesk.ui.canvas.actions import action, button_for
 from dsdesk.ui.canvas.editor import Editor
+from dsdesk.ui.canvas.inspector import OwnSheet
 from dsdesk.ui.canvas.session import Session
 from dsdesk.ui.dialogs.drawing_name import NameDialog, Save
 from dsdesk.ui.dialogs.prompts import confirm
@@ -24,13 +25,19 @@ class Workbench(QWidget):
     closed = Signal()
 
     def __init__(
-        self, shell: Shell, drawing: Drawing, conventions: Conventions, save: Save, *tools: QWidget
+        self,
+        shell: Shell,
+        drawing: Drawing,
+        conventions: Conventions,
+        save: Save,
+        *tools: QWidget,
+        own_sheet: OwnSheet | None = None,
     ) -> None:
         super().__init__()
         self._shell, self._save, self._noun = shell, save, conventions.noun
         self.session = session = Session(shell.scope, drawing, conventions)
         session.setParent(self)
-        self.editor, self.banner, self.menu = Editor(shell, session), Banner(), QMenu(self)
+        self.editor, self.banner, self.menu = Editor(shell, session, own_sheet), Banner(), QMenu(self)
         self._title, self._unsaved = Elided(role="title"), label("Unsaved changes", "muted")
         self._is_saving = False
         back = action(

@@ -3,11 +3,12 @@
 from collections.abc import Awaitable, Callable
 
 from msgspec import structs
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from dsdesk.diagram.document import Drawing
 from dsdesk.model.template import clean_name
 from dsdesk.ui.dialogs.form_dialog import FormDialog
+from dsdesk.ui.forms.editors import LinesEdit
 from dsdesk.ui.forms.form import Form, line
 from dsdesk.ui.widgets import button
 
@@ -19,7 +20,7 @@ class NameDialog(FormDialog[Drawing]):
         """One that is not stored yet gets its description here too."""
         super().__init__(parent, title)
         self._draft, self._save = draft, save
-        self._name, self._about = line(draft.name), QPlainTextEdit(draft.description, tabChangesFocus=True)
+        self._name, self._about = line(draft.name), LinesEdit(draft.description, "", is_code=False)
         self._about.setFixedHeight(72)
         form = Form(label_width=90)
         form.add("name", "Name", self._name, "", lambda: clean_name(self._name.text()))
@@ -34,7 +35,5 @@ class NameDialog(FormDialog[Drawing]):
 
     async def _accept(self) -> None:
         if self.is_valid():
-            named = structs.replace(
-                self._draft, name=self._name.text(), description=self._about.toPlainText()
-            )
+            named = structs.replace(self._draft, name=self._name.text(), description=self._about.text())
             self.finish(await self._save(named))

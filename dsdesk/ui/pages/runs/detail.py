@@ -13,7 +13,8 @@ from dsdesk.model.run import Run, RunStatus
 from dsdesk.model.wording import age, short_time
 from dsdesk.store.events import Changes, Topic
 from dsdesk.ui.pages.runs import actions
-from dsdesk.ui.pages.runs.diagram_tab import DiagramTab
+from dsdesk.ui.pages.runs.diagram_tab import CanvasTab, DiagramTab
+from dsdesk.ui.pages.runs.graph_tab import GraphTab
 from dsdesk.ui.pages.runs.listing import is_stale
 from dsdesk.ui.pages.runs.log_tab import LogTab
 from dsdesk.ui.pages.runs.objects_tab import ObjectsTab
@@ -51,6 +52,7 @@ class RunPane(QWidget):
         self.tabs = QTabWidget()
         self._tabs = (
             DiagramTab(shell),
+            GraphTab(shell),
             TimelineTab(shell),
             SummaryTab(shell),
             ObjectsTab(shell),
@@ -63,7 +65,7 @@ class RunPane(QWidget):
             # Qt deletes only the tabs that have a parent.
             tab.setParent(self)
             tab.hide()
-            if not isinstance(tab, DiagramTab):
+            if not isinstance(tab, CanvasTab):
                 self.tabs.addTab(tab, tab.title)
             tab.log_wanted.connect(self._show_log)
         headline = column(row(self.name, self.pill, self.mark, None), self.about, spacing=2)

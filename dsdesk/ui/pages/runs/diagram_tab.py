@@ -1,6 +1,6 @@
 """The tab that shows a workflow's run on the canvas."""
 
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QWidget
 
 from dsdesk.diagram.workflow.conventions import WorkflowConventions
 from dsdesk.diagram.workflow.kinds import WORKFLOW
@@ -17,20 +17,32 @@ from dsdesk.ui.widgets import Elided, button, column, row, rule
 _OPEN = "Show its run"
 
 
-class DiagramTab(Tab):
-    title, topic = "Diagram", Topic.DETAIL
+class CanvasTab(Tab):
+    topic = Topic.DETAIL
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self.canvas, self.about = Canvas(), Elided(role="muted")
-        self._tasks: dict[str, Task] = {}
-        self._zoom, self._open = ZoomBar(self.canvas), button(_OPEN, self._show_its_run, "link")
-        footer = row(self.about, self._open, None, self._zoom, margins=(MARGIN, 2, MARGIN, 2))
-        layout = column(self.canvas, rule(), footer, spacing=0)
-        layout.setStretchFactor(self.canvas, 1)
-        self.setLayout(layout)
-        self.canvas.fill_menu = self._fill_menu
+        self._zoom = ZoomBar(self.canvas)
+        self.canvas.fill_menu = self._zoom.add_to
         self.canvas.selected.connect(self.tick)
+
+    def arrange(self, body: QWidget, *tools: QWidget) -> None:
+        footer = row(self.about, *tools, None, self._zoom, margins=(MARGIN, 2, MARGIN, 2))
+        layout = column(body, rule(), footer, spacing=0)
+        layout.setStretchFactor(body, 1)
+        self.setLayout(layout)
+
+
+class DiagramTab(CanvasTab):
+    title = "Diagram"
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._tasks: dict[str, Task] = {}
+        self._open = button(_OPEN, self._show_its_run, "link")
+        self.arrange(self.canvas, self._open)
+        self.canvas.fill_menu = self._fill_menu
         self.canvas.opened.connect(self._show_its_run)
 
     def fits(self, run: Run) -> bool:

@@ -1,22 +1,13 @@
-"""The stored workflows, above a picture of the selected one."""
+"""The stored workflows, as a table above the picture."""
 
-import asyncio
+from PySide6.QtCore import Qt
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QSplitter, QWidget
-
-from dsdesk.diagram.conventions import Conventions
-from dsdesk.diagram.dialect import Problem
-from dsdesk.diagram.document import Diagram, Drawing
 from dsdesk.diagram.workflow import kinds
-from dsdesk.ui.canvas.actions import ZoomBar
 from dsdesk.ui.canvas.problems import verdict
-from dsdesk.ui.canvas.view import Canvas
 from dsdesk.ui.cells import Cell, Column
+from dsdesk.ui.pages.drawings.listing import Listing
 from dsdesk.ui.shell import Shell
 from dsdesk.ui.table import Table
-from dsdesk.ui.theme import MARGIN
-from dsdesk.ui.widgets import Elided, column, holder, row, rule
 
 _COLUMNS = (
     Column("Name", 260),
@@ -27,69 +18,16 @@ _COLUMNS = (
 )
 
 
-class Listing(QSplitter):
-    opened = Signal()
-
-    def __init__(self, shell: Shell, *tools: QWidget) -> None:
-        super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
-        self.drawings: dict[int, Drawing] = {}
-        self._problems: dict[int, list[Problem]] = {}
-        self._conventions: Conventions | None = None
-        self._pictured: Drawing | None = None
-        self._wanted = ""
-        self.table: Table[int] = Table("Workflows", _COLUMNS, self._cells, shell.memory)
-        self.picture, self._title = Canvas(), Elided(role="heading")
-        zoom = ZoomBar(self.picture)
-        self._tools = holder(row(zoom, *tools))
-        heading = row(self._title, None, self._tools, margins=(MARGIN, 10, MARGIN, 10))
-        below = column(heading, rule(), self.picture, spacing=0)
-        below.setStretchFactor(self.picture, 1)
-        self.addWidget(self.table)
-        self.addWidget(holder(below))
-        self.setStretchFactor(1, 1)
-        self.setSizes([260, 400])
-        self.picture.fill_menu = zoom.add_to
-        self.table.selected.connect(self._show_chosen)
-        self.table.opened.connect(self.opened)
-        self.picture.opened.connect(self.opened)
-
-    @property
-    def chosen(self) -> Drawing | None:
-        return self.drawings.get(self.table.current or 0)
-
-    async def show_drawings(self, drawings: list[Drawing], conventions: Conventions) -> None:
-        self._problems = await asyncio.to_thread(
-            lambda: {each.id: conventions.dialect.problems(each.diagram) for each in drawings}
-        )
-        self.drawings, self._conventions = {each.id: each for each in drawings}, conventions
-        self.search(self._wanted)
-
-    def search(self, wanted: str) -> None:
-        self._wanted, words = wanted, wanted.casefold().split()
-        found = [
-            key
-            for key, each in self.drawings.items()
-            if all(word in f"{each.name} {each.description}".casefold() for word in words)
-        ]
-        self.table.show_rows(found)
-        if found and self.table.current is None:
-            self.table.choose(found[0])
-        self._show_chosen()
-
-    def _show_chosen(self) -> None:
-        chosen = self.chosen
-        self._title.setText(chosen.name if chosen else "No workflow matches")
-        self._tools.setEnabled(chosen is not None)
-        if self._conventions and chosen != self._pictured:
-            self._pictured = chosen
-            self.picture.show_diagram(chosen.diagram if chosen else Diagram(), self._conventions, anew=True)
-        self.picture.mark(self._problems[chosen.id] if chosen else [])
+class WorkflowListing(Listing):
+    def __init__(self, shell: Shell) -> None:
+        table: Table[int] = Table("Workflows", _COLUMNS, self._cells, shell.memory)
+        super().__init__(kinds.WORKFLOW, table, Qt.Orientation.Vertical)
 
     def _cells(self, key: int) -> list[Cell]:
         drawing = self.drawings[key]
         return [
             Cell(drawing.name),
-            Cell(look=verdict(self._problems[key])),
+            Cell(look=verdict(self.problems[key])),
             Cell(f"{sum(map(kinds.is_task, drawing.diagram.nodes)):,}"),
             Cell(", ".join(kinds.parameters_of(drawing.diagram)), "muted"),
             Cell(drawing.description, "muted"),

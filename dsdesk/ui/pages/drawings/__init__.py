@@ -1,0 +1,1 @@
+"""What the Workflows page and the Graphs page share."""
