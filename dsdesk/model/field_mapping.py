@@ -89,11 +89,17 @@ class Shape:
             holder[path[-1]] = column
 
     def records(self, columns: Sequence[Column]) -> list[Record]:
-        def built(tree: Mapping[str, Any]) -> list[Record]:
-            values = (built(each) if isinstance(each, dict) else columns[each] for each in tree.values())
-            return list(map(dict, map(zip, repeat(tuple(tree)), zip(*values, strict=True))))
+        return _built(self._tree, columns)
 
-        return built(self._tree)
+
+def _built(tree: Mapping[str, Any], columns: Sequence[Column]) -> list[Record]:
+    """Filled a property at a time, which is faster than making each record from its row."""
+    made: list[Record] = list(map(dict.copy, repeat(dict.fromkeys(tree), len(columns[0]))))
+    for name, source in tree.items():
+        values = _built(source, columns) if isinstance(source, dict) else columns[source]
+        for record, value in zip(made, values, strict=True):
+            record[name] = value
+    return made
 
 
 class Mapper:
