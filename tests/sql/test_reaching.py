@@ -1,5 +1,6 @@
 """Drivers, passwords, TLS, and databases that are not there."""
 
+import os
 import sys
 
 import pytest
@@ -23,6 +24,7 @@ async def test_a_connection_test_names_the_step_that_fails(idle_desk, postgres, 
     desk = idle_desk
     assert (await checks(desk, postgres.url)).count("passed") == 3
     assert "connect failed: C1 refuses" in await checks(desk, postgres.url + "_gone")
+    monkeypatch.setenv("PGPASSWORD", os.environ[PASSWORD_VARIABLE])
     assert "wants a password" in await checks(desk, postgres.url, secret_home=SecretHome.NONE)
     assert "with which dsdesk does not work" in await checks(desk, "oracle://u@127.0.0.1/d")
     monkeypatch.setenv(PASSWORD_VARIABLE, "not the one")

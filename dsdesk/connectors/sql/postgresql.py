@@ -54,8 +54,8 @@ class PostgreSql(Server):
             defaults["sslmode"] = "verify-full"
         if str(self.url.query.get("sslmode") or defaults.get("sslmode")).startswith("verify"):
             defaults |= _roots()
-        password = self.login.password
-        return with_defaults(self.url, defaults), {"password": password} if password else {}
+        # Even an empty one, or libpq would send PGPASSWORD to whichever host a connection names.
+        return with_defaults(self.url, defaults), {"password": self.login.password}
 
     def _is_local(self) -> bool:
         query = self.url.normalized_query
