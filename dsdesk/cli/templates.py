@@ -1,6 +1,7 @@
 """`template` and its subcommands."""
 
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -207,13 +208,8 @@ async def import_them(
         plan = await desk.templates.plan_import(file)
     except InvalidInput as error:
         raise DeskError(error.failure.cause, error.failure.remedy) from error
-    mapping = await _mapping(desk, plan, mapped)
-    if plan.clashes and not on_clash and not is_interactive():
-        raise Conflict(
-            f"These names are taken: {some_of(plan.clashes, 20)}.", "Add --on-clash skip, replace or rename."
-        )
-    choices = [each.value for each in OnClash]
-    decided = {name: OnClash(on_clash or ask(f"{name} exists already", choices)) for name in plan.clashes}
+    mapping = await mapping_for(desk, plan, mapped)
+    decided = decisions_on(plan.clashes, on_clash)
     done = await desk.templates.do_import(plan, mapping, decided)
     if as_json:
         say_json({outcome: done[outcome] for outcome in ("added", "replaced", "renamed", "skipped")})
@@ -221,7 +217,16 @@ async def import_them(
         say(import_summary(done))
 
 
-async def _mapping(desk: Desk, plan: ImportPlan, mapped: tuple[str, ...]) -> dict[str, str]:
+def decisions_on(clashes: Sequence[str], on_clash: str | None, noun: str = "") -> dict[str, OnClash]:
+    if clashes and not on_clash and not is_interactive():
+        raise Conflict(
+            f"These names are taken: {some_of(clashes, 20)}.", "Add --on-clash skip, replace or rename."
+        )
+    choices = [each.value for each in OnClash]
+    return {name: OnClash(on_clash or ask(f"{noun}{name} exists already", choices)) for name in clashes}
+
+
+async def mapping_for(desk: Desk, plan: ImportPlan, mapped: tuple[str, ...]) -> dict[str, str]:
     mapping, others = {}, list(mapped)
     for name, noun in plan.unknown_stored.items():
         if given := next((pair for pair in others if pair.casefold().startswith(f"{name}=".casefold())), ""):

@@ -107,25 +107,28 @@ class Templates:
     async def do_import(
         self, plan: ImportPlan, mapping: Mapping[str, str], on_clash: Mapping[str, OnClash]
     ) -> Counter[str]:
-        """All or none. `mapping` replaces the file's names; "" leaves one open. Counts what was done."""
+        """All or none."""
+        return await self._database.write(import_planned, plan, mapping, on_clash)
 
-        def write(db: Transaction) -> Counter[str]:
-            names, done = Names(db), Counter[str]()
-            present = {each.id: each for each in templates.listed(db)}
-            taken = {*map(templates.folded_name, (*present.values(), *plan.templates))}
-            for incoming in plan.templates:
-                template = mapped(incoming, mapping)
-                outcome = "added"
-                if holder := templates.holder_of_name(db, template):
-                    template, outcome = settled(template, present[holder], on_clash, taken)
-                done[outcome] += 1
-                if outcome != "skipped":
-                    saved = templates.save(db, _inward(template, names))
-                    present[saved.id] = saved
-                    taken.add(templates.folded_name(saved))
-            return done
 
-        return await self._database.write(write)
+def import_planned(
+    db: Transaction, plan: ImportPlan, mapping: Mapping[str, str], on_clash: Mapping[str, OnClash]
+) -> Counter[str]:
+    """`mapping` replaces the file's names; "" leaves one open. Counts what was done."""
+    names, done = Names(db), Counter[str]()
+    present = {each.id: each for each in templates.listed(db)}
+    taken = {*map(templates.folded_name, (*present.values(), *plan.templates))}
+    for incoming in plan.templates:
+        template = mapped(incoming, mapping)
+        outcome = "added"
+        if holder := templates.holder_of_name(db, template):
+            template, outcome = settled(template, present[holder], on_clash, taken)
+        done[outcome] += 1
+        if outcome != "skipped":
+            saved = templates.save(db, _inward(template, names))
+            present[saved.id] = saved
+            taken.add(templates.folded_name(saved))
+    return done
 
 
 def settled(

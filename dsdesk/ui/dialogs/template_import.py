@@ -1,6 +1,7 @@
 """Asks what an import of templates cannot decide alone."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import islice
 
 from dsdesk.desk.template_import import ImportPlan
@@ -11,7 +12,7 @@ from dsdesk.ui.dialogs.form_dialog import FormDialog
 from dsdesk.ui.forms.form import Form, choices
 from dsdesk.ui.forms.pickers import ConnectionPicker
 from dsdesk.ui.shell import Shell
-from dsdesk.ui.widgets import button, column, holder, label
+from dsdesk.ui.widgets import Part, button, column, holder, label
 
 ON_CLASH = {
     OnClash.SKIP.value: "Keep mine",
@@ -24,8 +25,8 @@ MOST_CONNECTIONS = 100
 
 
 class ImportDialog(FormDialog[Counter[str]]):
-    def __init__(self, shell: Shell, plan: ImportPlan) -> None:
-        super().__init__(shell.window, f"Import {counted(len(plan.templates), 'template')}", 620)
+    def __init__(self, shell: Shell, plan: ImportPlan, title: str = "", above: Sequence[Part] = ()) -> None:
+        super().__init__(shell.window, title or f"Import {counted(len(plan.templates), 'template')}", 620)
         self._shell, self._plan = shell, plan
         self.pickers = {
             name: ConnectionPicker(shell.connections, kind, blank=_OPEN)
@@ -47,7 +48,7 @@ class ImportDialog(FormDialog[Counter[str]]):
         for names, box in self.decisions.items():
             title = names[0][:40] if one_by_one else counted(len(names), "template")
             clashes.add(title, title, box, "" if one_by_one else some_of(names, 10))
-        body = column(label(some_of([each.label for each in plan.templates], 12), "muted", wrap=True))
+        body = column(*above, label(some_of([each.label for each in plan.templates], 12), "muted", wrap=True))
         for form, heading in (
             (mapping, "Connections that this profile lacks"),
             (lacking, "Also lacking: cancel to import these first, or choose others"),
@@ -71,4 +72,7 @@ class ImportDialog(FormDialog[Counter[str]]):
         decided = {
             name: OnClash(box.currentData()) for names, box in self.decisions.items() for name in names
         }
-        self.finish(await self._shell.desk.templates.do_import(self._plan, mapping, decided))
+        self.finish(await self.carry_out(mapping, decided))
+
+    async def carry_out(self, mapping: dict[str, str], decided: dict[str, OnClash]) -> Counter[str]:
+        return await self._shell.desk.templates.do_import(self._plan, mapping, decided)
