@@ -281,10 +281,9 @@ async def test_postgresql_by_a_connection_string_keeps_its_types(desk, service, 
 
 
 async def test_the_demos_templates_can_be_previewed(idle_desk, tmp_path):
-    async with in_the_demo(idle_desk, tmp_path) as (vendors,):
-        (materials,) = idle_desk.templates.submissions(
-            await idle_desk.templates.find("Materials for invoices"), {}
-        )
+    async with in_the_demo(idle_desk, tmp_path):
+        templates = await idle_desk.templates.find("Vendors for invoices", "Materials for invoices")
+        vendors, materials = idle_desk.templates.submissions(templates, {})
         first, second = [
             await idle_desk.jobs.preview_result(each.kind, each.values) for each in (vendors, materials)
         ]
