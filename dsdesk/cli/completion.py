@@ -78,8 +78,12 @@ def completion(context: click.Context, shell: str, words: tuple[str, ...]) -> No
     found = _candidates(context.find_root(), [*filter(None, before)], last)
     if any(each.type != "plain" for each in found):
         context.exit(_FILES)
+    option = last[: last.find("=") + 1] if last.startswith("--") else ""
     for each in found:
-        click.echo(_for_bash(each.value, words[-1][:1]) if shell == "bash" else each.value)
+        if shell == "bash":
+            click.echo(_for_bash(each.value, words[-1][:1]))
+        else:
+            click.echo(option + each.value)
 
 
 def _for_bash(name: str, first_typed: str) -> str:

@@ -62,7 +62,7 @@ async def import_it(desk: Desk, file: Path, on_clash: str | None, **options: Any
         if arrival.clashes:
             decided[label] = _decision(arrival, on_clash, yes=options["yes"])
         elif arrival.ours is None:
-            remark(f"{arrival.theirs.marked_label} leads to {arrival.theirs.url}")
+            remark(f"{arrival.theirs.marked_label} leads to {arrival.destination}")
         if setups.takes_variable(arrival, decided.get(label)) and _may_read(arrival, options):
             with_variable.append(label)
     choices = setups.Choices(

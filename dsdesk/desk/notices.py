@@ -19,6 +19,7 @@ _REMARKS = {
     "may be replaced.\nLicence: https://www.gnu.org/licenses/lgpl-3.0.txt\n"
     "Source: https://download.qt.io/official_releases/\n"
     "Code of others within Qt: https://doc.qt.io/qt-6/licenses-used-in-qt.html",
+    "pyinstaller": "Its exception for the bootloader, below, leaves the licence of a bundled program free.",
     "qtawesome": "Its fonts: Font Awesome and Elusive Icons (SIL Open Font License), Material Design Icons "
     "and Remix Icon (Apache 2.0), Phosphor (MIT), Microsoft's Codicons (CC BY 4.0).",
 }
@@ -38,7 +39,7 @@ def installed() -> list[str]:
 
 
 def _required_by(name: str) -> list[str]:
-    unwanted = r"extra == .dev" if name == "dsdesk" else r"extra == .(?!binary)"
+    unwanted = r"extra == .(dev|installers)" if name == "dsdesk" else r"extra == .(?!binary)"
     try:
         lines = metadata.requires(name) or []
     except metadata.PackageNotFoundError:

@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 from dsdesk.desk.template_import import ImportPlan, mapped, plan_for
 from dsdesk.desk.templates import outward
 from dsdesk.model import naming
-from dsdesk.model.connection import Connection, SecretHome
+from dsdesk.model.connection import Connection, SecretHome, origin_of
 from dsdesk.model.connection_kind import Setting
 from dsdesk.model.connection_kinds import kind_of
 from dsdesk.model.errors import InvalidInput
@@ -52,16 +52,19 @@ class Arrival(Struct, frozen=True):
         ]
 
     @property
+    def destination(self) -> str:
+        """Everyone who would get to see its secret or its token."""
+        theirs = self.theirs
+        others = (("flows at", theirs.flow_url), ("sign-in at", theirs.token_url), ("through", theirs.proxy))
+        return ", ".join([theirs.url, *(f"{how} {origin_of(url)}" for how, url in others if "://" in url)])
+
+    @property
     def variable_question(self) -> str:
         """What allowing its variable means. Nothing, if it names none."""
         theirs = self.theirs
         if theirs.secret_home is not SecretHome.ENVIRONMENT:
             return ""
-        way = f", through {theirs.proxy}" if "://" in theirs.proxy else ""
-        return (
-            f"{theirs.label} would send the value of the variable {theirs.secret_env} "
-            f"to {theirs.token_url or theirs.url}{way}."
-        )
+        return f"{theirs.label} would use the value of {theirs.secret_env} for {self.destination}."
 
     @property
     def _changed(self) -> list[Setting]:

@@ -31,6 +31,7 @@ class SetupImportDialog(ImportDialog):
             f"and {counted(len(plan.templates.templates), 'template')}"
         )
         super().__init__(shell, plan.templates, title, above)
+        self.setMinimumWidth(800)
 
     def _add(self, form: Form, arrival: Arrival) -> None:
         theirs, mark = arrival.theirs, ProductionMark(arrival.theirs.production)
@@ -41,7 +42,7 @@ class SetupImportDialog(ImportDialog):
         else:
             state = label("Here already" if arrival.ours else "New")
             state.setMinimumHeight(30)
-            form.add(name, name[:40], state, theirs.url, lambda: None, mark)
+            form.add(name, name[:40], state, arrival.destination, lambda: None, mark)
         if not arrival.variable_question or not (arrival.clashes or arrival.ours is None):
             return
         allow = self._variables[name] = tick("Take its secret from a variable", False)
