@@ -109,7 +109,7 @@ def retry_after(answer: Answer) -> float:
 
 class Client:
     def __init__(self, secrets: Secrets) -> None:
-        self._secrets = secrets
+        self.secrets = secrets
         self._sessions: dict[str, Session] = {}
         self._budgets: dict[tuple[str, int], Budget] = {}
         # Requests may still be in flight on these, so they are closed with the client.
@@ -121,7 +121,7 @@ class Client:
             self.reset(connection.id)
             rate = connection.requests_per_minute
             budget = self._budgets.setdefault((connection.id, rate), Budget(rate))
-            session = self._sessions[connection.id] = Session(connection, self._secrets, budget)
+            session = self._sessions[connection.id] = Session(connection, self.secrets, budget)
         return session
 
     def reach(self, connection_id: str) -> Reach:

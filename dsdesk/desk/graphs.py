@@ -15,7 +15,7 @@ from dsdesk.diagram.graph import kept, modeler, modeler_export, passwords
 from dsdesk.diagram.graph.dialect import GraphDialect
 from dsdesk.diagram.graph.kept import GRAPH
 from dsdesk.diagram.graph.spelling import Spelled
-from dsdesk.model.errors import InvalidInput, KeyringUnavailable
+from dsdesk.model.errors import DeskError, InvalidInput, KeyringUnavailable
 from dsdesk.model.template import clean_name
 from dsdesk.model.wording import some_of
 from dsdesk.processes.graph.frozen import drawing_in
@@ -66,7 +66,7 @@ class Graphs(Drawings):
             if found:
                 diagram = passwords.replaced(diagram, lambda each: marks.get(each.value, ""))
             saved, dropped = await self._database.write(_save, structs.replace(drawing, diagram=diagram))
-        except InvalidInput:
+        except DeskError:
             await inline_secrets.forget(self._parts.secrets, set(keys.values()) - held)
             raise
         await inline_secrets.forget(self._parts.secrets, dropped)

@@ -94,13 +94,14 @@ class EmptyState(QWidget):
 
 
 class FactList(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, label_width: int = 0) -> None:
         super().__init__()
         self.facts: Facts = []
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setHorizontalSpacing(MARGIN)
         self._grid.setVerticalSpacing(GAP)
+        self._grid.setColumnMinimumWidth(0, label_width)
         self._grid.setColumnStretch(1, 1)
 
     def show_facts(self, facts: Facts) -> None:

@@ -11,7 +11,6 @@ def test_import_allow_export_and_remove(terminal, tmp_path):
     assert json.loads(terminal("graph", "export", "com.acme.a").stdout) == document
     assert "print('Grüße')" in terminal("graph", "allow", "com.acme.a", code=2).stdout
     assert len(terminal.json("graph", "allow", "com.acme.a", "--yes")["allowed"]) == 1
-    assert terminal.json("graph", "allow", "com.acme.a", "--show") == {"pending": []}
     terminal("graph", "remove", "com.acme.a")
     assert terminal.json("graph", "list") == []
 

@@ -38,6 +38,7 @@ async def test_draw_a_graph_with_a_script_and_run_it(operator, desk):
         hand.write(name)
         hand.press("Return")
     await hand.pick("Python3 Operator", "Add port…")
+    await operator.sees("Add a port")
     await operator.fill("Name", "out")
     await operator.choose("Direction", "Output")
     await operator.click("Add")
@@ -56,6 +57,7 @@ async def test_draw_a_graph_with_a_script_and_run_it(operator, desk):
     await operator.click("Apply")
     await activate(operator)
     await operator.click("Run…")
+    await operator.sees("Save the graph as")
     await operator.fill("Name", "com.acme.loads.hello")
     await operator.click("Save")
     await operator.click("Submit")
@@ -97,6 +99,7 @@ async def test_group_configure_move_copy_and_ungroup(operator, desk, tmp_path):
     hand.click("say")
     hand.click("tap", SHIFT)
     await hand.pick("tap", "Group")
+    await operator.fill("Name", "loaders")
     await operator.fill("Multiplicity", "3")
     await operator.choose("Restart policy", "restart")
     await operator.click("Add tag")
@@ -108,17 +111,17 @@ async def test_group_configure_move_copy_and_ungroup(operator, desk, tmp_path):
     await operator.click("Add")
     await operator.sees("fast")
     await activate(operator)
-    title = hand.canvas.to_pixel(hand.scene.frames["group1"].rect.topLeft() + QPointF(30, 10)).toPoint()
+    title = hand.canvas.to_pixel(hand.scene.frames["loaders"].rect.topLeft() + QPointF(30, 10)).toPoint()
     hand.drag(title, title + QPointF(0, 60).toPoint())
     file = await saved_file(operator, desk, bench)
     values = {"multiplicity": 3, "restartPolicy": "restart", "tags": {"python3.6": ""}, "fast": True}
-    assert file["groups"] == [{"name": "group1", "nodes": ["say", "tap"], **values}]
+    assert file["groups"] == [{"name": "loaders", "nodes": ["say", "tap"], **values}]
     assert [each["metadata"]["y"] > 12 for each in file["processes"].values()] == [True, True, False]
     hand.canvas.setFocus()
     hand.press("Ctrl+D")
     assert [group.config for group in bench.session.diagram.groups] == [values, values]
     hand.press("Ctrl+Shift+G")
-    assert list(hand.scene.frames) == ["group1"]
+    assert list(hand.scene.frames) == ["loaders"]
 
 
 async def test_configure_an_operator_and_the_graph(operator, desk, tmp_path):
@@ -155,7 +158,7 @@ async def test_run_shows_an_imported_script_and_asks_for_substitutions(operator,
     assert await desk.approvals.pending(drawing.diagram)
     await operator.click("Allow")
     await operator.click("Submit")
-    await operator.sees("YEAR")
+    await operator.sees("The graph asks for YEAR")
     await operator.fill("Parameter value", "2026")
     await operator.click("Submit")
     await until(lambda: operator.runs and operator.runs.pane.run)

@@ -68,8 +68,11 @@ class GraphDialect(Dialect):
             obstacles = self._obstacles(diagram)
         except InvalidInput:
             # An error says so already, unless a substitution gives the multiplicity.
-            obstacles = [("", "A local run needs a whole number as each group's multiplicity.")]
-        found += (Problem(text, (key,) if key else (), is_warning=True) for key, text in obstacles)
+            obstacles = [("", "A group's multiplicity is not a whole number.")]
+        found += (
+            Problem(f"Cannot run locally: {text}", (key,) if key else (), is_warning=True)
+            for key, text in obstacles
+        )
         return sorted(found, key=lambda each: each.is_warning)
 
     def problems_of(self, drawing: Drawing) -> list[Problem]:

@@ -11,7 +11,6 @@ from dsdesk.diagram.document import Diagram
 
 # Our units for one of the Modeler's.
 SCALE = (1.25, 1.25)
-_GAP_ACROSS = 48
 _GAP_DOWN = 16
 
 
@@ -38,7 +37,7 @@ def spread(diagram: Diagram, boxes: Mapping[str, Box], size_of: layout.SizeOf) -
     for x, alike in groupby(sorted(boxes, key=lambda key: boxes[key].x), lambda key: boxes[key].x):
         column = list(alike)
         ends = [lefts[one] + sizes[one][0] for one in lefts if any(is_before(one, key) for key in column)]
-        shift = max([shift, *(end + _GAP_ACROSS - x * SCALE[0] for end in ends)])
+        shift = max([shift, *(end + layout.COLUMN_GAP - x * SCALE[0] for end in ends)])
         lefts |= dict.fromkeys(column, round(x * SCALE[0] + shift))
     corner = min(lefts.values()), max(tops.values())
     placed: dict[str, tuple[float, float]] = {}

@@ -10,6 +10,7 @@ from dsdesk.diagram import edits, grouping, layout
 from dsdesk.diagram.document import Diagram, Link, Node
 from dsdesk.diagram.edits import Selection, of_link, of_nodes
 from dsdesk.ui.canvas import clipboard
+from dsdesk.ui.canvas.frames import FRAME_HEIGHT
 from dsdesk.ui.canvas.items import NodeItem
 from dsdesk.ui.canvas.session import Session
 from dsdesk.ui.canvas.view import Canvas
@@ -98,8 +99,11 @@ class Commands:
                 return
 
     def arrange(self) -> None:
-        diagram = layout.arranged(self._session.diagram, lambda node: self._scene.nodes[node.id].face.size)
-        self._session.edit("arranging", diagram)
+        def size_of(node: Node) -> tuple[float, float]:
+            item = self._scene.nodes[node.id]
+            return item.width, item.height + (FRAME_HEIGHT if self._scene.frames else 0)
+
+        self._session.edit("arranging", layout.arranged(self._session.diagram, size_of))
         self._canvas.fit()
 
     def select_all(self) -> None:

@@ -13,6 +13,8 @@ from dsdesk.ui.theme import colours, scaled_font
 
 _PADDING = 16
 _TITLE_HEIGHT = 20
+# What a frame adds to the height of its nodes.
+FRAME_HEIGHT = 2 * _PADDING + _TITLE_HEIGHT
 
 
 class Frame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from msgspec import structs
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QScrollArea, QWidget
 
@@ -27,11 +28,11 @@ class Inspector(QScrollArea):
         self._shell, self._session, self._canvas = shell, session, canvas
         self.tab_stop_before: QWidget = canvas
         self.sheet = self.sheet_for_the_selection()
-        self._shown = self._subject()
+        self._shown, self._chosen = self._subject(), canvas.scene.selection
         self.setAccessibleName("Inspector")
         self.setMinimumWidth(240)
         scrolled(self.sheet, self)
-        canvas.selected.connect(self._rebuild)
+        canvas.selected.connect(self._reselect)
         session.opened.connect(self._rebuild)
         session.changed.connect(self._follow)
         session.refreshed.connect(lambda: None if self._has_the_focus() else self._rebuild())
@@ -67,7 +68,7 @@ class Inspector(QScrollArea):
         chosen, diagram = scene.selection, session.diagram
         if chosen.only_node:
             node = scene.nodes[chosen.only_node].node
-            return node.id, node.label, node.config, node.added_inputs, node.added_outputs, diagram.links
+            return structs.replace(node, x=0, y=0), diagram.links
         if chosen.group:
             return scene.frames[chosen.group].group
         if chosen:
@@ -78,6 +79,12 @@ class Inspector(QScrollArea):
     def _has_the_focus(self) -> bool:
         focus = self.window().focusWidget()
         return focus is not None and self.isAncestorOf(focus)
+
+    def _reselect(self) -> None:
+        """A group that is being renamed keeps its sheet."""
+        before, self._chosen = self._chosen, self._canvas.scene.selection
+        if not (before.group and self._chosen.group and before.nodes == self._chosen.nodes):
+            self._rebuild()
 
     def _follow(self) -> None:
         if self._session.author is self.sheet:

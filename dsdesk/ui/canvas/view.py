@@ -75,7 +75,12 @@ class Canvas(Camera):
         self.update()
 
     def extent(self) -> QRectF:
-        return self.scene.bounds()
+        found = self.scene.bounds()
+        for link in self.scene.links.values():
+            # One that leads back swings out beyond the nodes.
+            if link.target.x <= link.source.x:
+                found = found.united(link.path.boundingRect())
+        return found
 
     def select(self, chosen: Selection, *, reveal: bool = False) -> None:
         self.scene.selection = chosen

@@ -66,11 +66,13 @@ async def confirm(
     return await dialog.ask()
 
 
-async def tell(parent: QWidget | None, failure: Failure, title: str = "That did not work") -> None:
+async def tell(
+    parent: QWidget | None, failure: Failure, title: str = "That did not work", level: str = "danger"
+) -> None:
     dialog: Dialog[None] = Dialog(QApplication.activeModalWidget() or parent, title)
     close = button("Close", dialog.reject)
     dialog.arrange(right=(close,))
-    dialog.banner.say(failure)
+    dialog.banner.say(failure, level)
     close.setDefault(True)
     close.setFocus()
     await dialog.ask()

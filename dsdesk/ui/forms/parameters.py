@@ -10,6 +10,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit
 
 from dsdesk.desk.jobs import DEFINITIONS
+from dsdesk.diagram.graph.kept import GRAPH
 from dsdesk.diagram.workflow.kinds import PARAMETERS, WORKFLOW
 from dsdesk.model import date_expression
 from dsdesk.model.connection import Connection
@@ -149,7 +150,8 @@ class ParameterForm(Form):
             if self._declared and (blank := [key for key in self._declared.required if not cleaned.get(key)]):
                 raise InvalidInput(f"The workflow needs a value for {', '.join(blank)}.")
             if blank := [key for key in self._asked if cleaned.get(key) == ""]:
-                raise InvalidInput(f"The template asks for {', '.join(blank)}.")
+                asker = GRAPH if GRAPH in self._parameters else "template"
+                raise InvalidInput(f"The {asker} asks for {', '.join(blank)}.")
 
     def _preview(self, text: str) -> str:
         if self._purpose is Purpose.TEMPLATE:

@@ -26,7 +26,6 @@ class NameTree(QTreeWidget):
         self.setAccessibleName(title)
         self.setHeaderHidden(True)
         self.setUniformRowHeights(True)
-        self.setIndentation(14)
         self.currentItemChanged.connect(lambda: self.selected.emit())
         self.itemActivated.connect(lambda: self.opened.emit())
 

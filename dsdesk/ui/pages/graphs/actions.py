@@ -69,7 +69,7 @@ class GraphActions(Actions):
         if saved := await NameDialog(shell.window, f"Import {path.name}", "Import", draft, self.save).ask():
             shell.noticed.emit(f"Imported {saved.name}.")
             if self.notice:
-                await tell(shell.window, Failure(self.notice), "The file holds passwords")
+                await tell(shell.window, Failure(self.notice), "The file holds passwords", "info")
         return saved
 
     async def _may_run(self, drawing: Drawing) -> bool:

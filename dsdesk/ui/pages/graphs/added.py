@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import Any
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from dsdesk.diagram.document import Node
 from dsdesk.diagram.graph import added, passwords, port_types, ports
@@ -14,7 +14,7 @@ from dsdesk.ui.forms.editors import Editor, LinesEdit
 from dsdesk.ui.forms.form import Form, choices, line, searchable
 from dsdesk.ui.shell import Shell
 from dsdesk.ui.theme import tool_button
-from dsdesk.ui.widgets import button, holder, row
+from dsdesk.ui.widgets import button, holder, label, row
 
 _COMMON_TYPES = ("string", "message", "message.table", "message.file", "blob", "int64", "float64", "any.*")
 
@@ -49,7 +49,9 @@ class AddedForm(Form):
         for name, value in config().items():
             if name not in declared:
                 self._show(name, value)
-        if layout := self.layout():
+        if isinstance(layout := self.layout(), QBoxLayout):
+            layout.insertWidget(0, label("Added parameters", "strong"))
+            layout.setSpacing(4)
             layout.addWidget(
                 holder(row(button("Add parameter…", lambda: shell.do(self._add()), "link"), None))
             )

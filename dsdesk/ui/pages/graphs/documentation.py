@@ -17,7 +17,7 @@ async def show_document(parent: QWidget, document: Document) -> None:
     dialog: FormDialog[None] = FormDialog(parent, one_line(document.title, 80), 720)
     body = column(*([label(plain(document.text), wrap=True)] if document.text else []))
     for heading, rows in document.sections.items():
-        facts = FactList()
+        facts = FactList(label_width=120)
         rest = [("…", f"and {len(rows) - _MOST_ROWS:,} more")] if len(rows) > _MOST_ROWS else []
         facts.show_facts([(one_line(term, 40), text) for term, text in rows[:_MOST_ROWS]] + rest)
         body.addSpacing(GAP)

@@ -4,6 +4,7 @@ import ast
 import warnings
 from collections.abc import Sequence
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QWidget
 
 from dsdesk.model.approval import Request
@@ -76,6 +77,7 @@ class AllowDialog(Dialog[Sequence[Request]]):
         self.list.setAccessibleName("What is to be allowed")
         self.list.setFixedWidth(230)
         self.list.setWordWrap(True)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.addItems([one_line(each.title) for each in requests])
         self.code.setAccessibleName("What it does")
         self.code.setMinimumHeight(340)

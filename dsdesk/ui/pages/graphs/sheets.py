@@ -35,7 +35,7 @@ def sheet_for(shell: Shell, session: Session, scene: Scene) -> Sheet | None:
 class GroupSheet(Sheet):
     def __init__(self, shell: Shell, session: Session, group: Group) -> None:
         super().__init__(shell, session, "mdi6.group", "Group", _ABOUT_GROUPS)
-        self._place = session.diagram.groups.index(group)
+        self._id = group.id
         naming, name = Form(stacked=True), line(group.id)
         naming.add("name", "Name", name, "", lambda: self._rename(name.text()))
         self.body.addWidget(naming)
@@ -53,7 +53,7 @@ class GroupSheet(Sheet):
 
     @property
     def _group(self) -> Group:
-        return self.session.diagram.groups[self._place]
+        return next(each for each in self.session.diagram.groups if each.id == self._id)
 
     def write(self, chosen: edits.Selection, values: dict[str, Any]) -> None:
         self._configure(added.with_typed(self._group.config, groups.INPUTS, values), tuple(values))
@@ -66,7 +66,8 @@ class GroupSheet(Sheet):
         self._change(structs.replace(self._group, config=config), field)
 
     def _change(self, group: Group, field: object) -> None:
-        diagram = grouping.changed(self.session.diagram, self._group.id, group)
+        diagram = grouping.changed(self.session.diagram, self._id, group)
+        self._id = group.id
         self.session.edit("the change", diagram, self if field else None, field)
 
 

@@ -13,7 +13,6 @@ from dsdesk.ui.theme import GAP, look_of_state
 from dsdesk.ui.widgets import Elided, column, holder
 
 _HINT = "Select an operator or a link to see how it is getting on."
-_LONGEST_ON_A_NODE = 16
 
 
 class GraphTab(CanvasTab):
@@ -52,7 +51,8 @@ class GraphTab(CanvasTab):
             conventions = GraphConventions(await desk.graphs.dialect())
             self.canvas.show_diagram(await desk.graphs.as_submitted(run.id), conventions, anew=True)
         self.run, self._detail = run, detail
-        notes = {key: note for key, note in detail.node_notes.items() if len(note) <= _LONGEST_ON_A_NODE}
+        # One word, such as dead, names the state. A longer note is shown below the canvas.
+        notes = {key: note for key, note in detail.node_notes.items() if note.isalpha()}
         scene.states = {
             key: look_of_state(detail.node_states.get(key, State.WAITING), notes.get(key, "").capitalize())
             for key in scene.nodes

@@ -35,8 +35,11 @@ class WorkflowActions(Actions):
             self.shell.noticed.emit(f"Wrote {path}. {notice}".strip())
 
     async def import_file(self) -> Drawing | None:
+        from dsdesk.ui.dialogs.xsuite_import import import_if_xsuite
+
         shell = self.shell
-        if path := await file_to_open(shell.window, "Import workflows", "Workflows (*.json *.dwftaskchain)"):
+        path = await file_to_open(shell.window, "Import workflows", "Workflows (*.json *.dwftaskchain)")
+        if path and not await import_if_xsuite(shell, path):
             found = await shell.waiting(f"Reading {path.name}…", self._workflows.exchange.read(path))
             if (made := await WorkflowImportDialog(shell, found).ask()) is not None:
                 shell.noticed.emit(f"Imported {counted(len(made), 'workflow')}.")
