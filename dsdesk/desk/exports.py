@@ -3,7 +3,6 @@
 import asyncio
 import csv
 import io
-import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime, tzinfo
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from dsdesk.connectors.tabular.formulas import defused
 from dsdesk.desk import views
 from dsdesk.desk.desk import Desk
 from dsdesk.model.run import Activity, Run, RunDetail, iso_time
@@ -37,7 +37,6 @@ _TASK_COLUMNS = (
     "seconds",
     "note",
 )
-_FORMULA = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[=+@\uff1d\uff0b\uff0d\uff20-])")
 _TIME_COLUMNS = {"submittedAt", "startedAt", "endedAt", "start", "end"}
 
 
@@ -112,4 +111,4 @@ def _cell(column: str, value: Any, zone: tzinfo) -> object:
     if isinstance(value, bool):
         return "yes" if value else "no"
     # A spreadsheet would run such a cell as a formula. Where semicolons separate, each one begins a cell.
-    return _FORMULA.sub(r"\1'", plain(value)) if isinstance(value, str) else value
+    return defused(plain(value)) if isinstance(value, str) else value

@@ -75,6 +75,10 @@ class LocalProcess(Process[LocalState]):
     async def prepare(self, context: Context, params: Params) -> Job:
         """Fetch on the loop what the work needs, such as connections and their secrets."""
 
+    def effect_of(self, context: Context, work: Work) -> str:
+        """What is left of work that has failed or been killed."""
+        return self.left_behind if work.intent else _UNDONE
+
     async def step(self, context: Context, params: Params, state: LocalState) -> Outcome:
         context.look = Look.STATUS
         if context.memory is None and (outcome := await self._begin(context, params, state)):
@@ -169,7 +173,7 @@ class LocalProcess(Process[LocalState]):
             # Raised, so that the driver leaves time before the next try.
             raise error
         state.intent = work.earlier
-        undone = self.left_behind if work.intent else _UNDONE
+        undone = self.effect_of(context, work)
         if state.killed_by:
             return _killed(context, state, undone)
         if work.is_stopped:

@@ -192,6 +192,9 @@ MIGRATIONS = (
         PRIMARY KEY (connection_id, destination, request_id)
     );
 
+    -- What operators have allowed graphs to run or change, by a digest of its content.
+    CREATE TABLE approvals (digest TEXT PRIMARY KEY, actor TEXT NOT NULL, allowed_at TEXT NOT NULL);
+
     -- Only the newest event about each thing is kept, since a follower rereads the thing anyway.
     CREATE TABLE events (
         sequence INTEGER PRIMARY KEY AUTOINCREMENT,

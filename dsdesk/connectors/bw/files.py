@@ -1,96 +1,20 @@
-"""Writes packets as CSV or Parquet. A file has its final name only once it is whole and on disk."""
+"""Writes packets as CSV or Parquet."""
 
 import contextlib
 import csv
-import errno
 import hashlib
 import importlib.util
 import io
-import os
-import re
-import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from dsdesk.connectors.bw.packets import Packet
 from dsdesk.connectors.tabular.columns import Column, Type
-from dsdesk.model.errors import DeskError, Uncertain
+from dsdesk.connectors.tabular.formulas import FORMULA, defused
+from dsdesk.model.errors import DeskError
 
-# Where semicolons separate, a spreadsheet begins a cell after each one.
-_FORMULA = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[=+@\uff1d\uff0b\uff0d\uff20-])")
 _SIGNS = "=+-@\uff1d\uff0b\uff0d\uff20"
-_PUBLISHING = threading.Lock()
-
-
-class Output:
-    def __init__(self, path: Path, token: str, *, replaces: bool) -> None:
-        self.path = path
-        # The same for each try of a run. While it exists, the run has not published.
-        self.partial = path.with_name(f".dsdesk-{token}.partial")
-        self._replaces = replaces
-
-    def check(self) -> None:
-        """Raise now what would go wrong in the end."""
-        with self._explaining():
-            if not self.path.parent.is_dir():
-                raise DeskError(f"There is no folder {self.path.parent}.")
-            if not os.access(self.path.parent, os.W_OK):
-                raise DeskError(f"The folder {self.path.parent} cannot be written to.")
-            if self.path.exists() and not self.path.is_file():
-                raise DeskError(f"{self.path} is not a file.")
-            # It may hold an earlier request, which BW has since overwritten.
-            if os.path.lexists(self.path) and not self._replaces:
-                raise DeskError(
-                    f"{self.path} exists already.",
-                    "Move it away, put {request} in the file's name, or set Existing data to Replace.",
-                )
-
-    @contextlib.contextmanager
-    def writing(self) -> Iterator[BinaryIO]:
-        with self._explaining():
-            with self.partial.open("wb") as file:
-                if self.path.exists():
-                    self.partial.chmod(self.path.stat().st_mode)
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            self._sync_folder()
-
-    def publish(self) -> None:
-        with _PUBLISHING, self._explaining():
-            self.check()
-            self.partial.replace(self.path)
-
-    def make_durable(self) -> None:
-        """After `publish`, so a failure here does not mean that nothing was changed."""
-        try:
-            self._sync_folder()
-        except OSError as error:
-            raise Uncertain(f"{self.path} is not known to be on disk: {error.strerror}.") from None
-
-    def _sync_folder(self) -> None:
-        # Windows cannot open a folder, and some network file systems cannot sync one.
-        if os.name == "posix":
-            folder = os.open(self.path.parent, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            except OSError as error:
-                if error.errno != errno.EINVAL:
-                    raise
-            finally:
-                os.close(folder)
-
-    def discard(self) -> None:
-        with contextlib.suppress(OSError):
-            self.partial.unlink()
-
-    @contextlib.contextmanager
-    def _explaining(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise DeskError(f"{self.path} cannot be written: {error.strerror or error}.") from None
 
 
 def digest_of(path: Path) -> str | None:
@@ -112,10 +36,10 @@ def write_csv(file: BinaryIO, packets: Iterable[Packet], *, for_spreadsheet: boo
         everything = "".join(filter(None, texts))
         if not any(sign in everything for sign in _SIGNS):
             return texts
-        if not (found := sum(1 for text in texts if text and _FORMULA.search(text))):
+        if not (found := sum(1 for text in texts if text and FORMULA.search(text))):
             return texts
         formulas += found
-        return [text and _FORMULA.sub(r"\1'", text) for text in texts] if for_spreadsheet else texts
+        return [text and defused(text) for text in texts] if for_spreadsheet else texts
 
     def write(rows: Iterable[Iterable[str | None]]) -> None:
         text = io.StringIO()

@@ -72,7 +72,8 @@ def ports(**types: str) -> tuple[Port, ...]:
 
 
 def setting(name: str, label: str, text: str, default: str = "", **more: Any) -> Parameter:
-    return Parameter(name=name, label=label, help=text, default=default, **({"required": False} | more))
+    more.setdefault("required", False)
+    return Parameter(name=name, label=label, help=text, default=default, **more)
 
 
 def choice(name: str, label: str, text: str, choices: Mapping[str, str] | tuple[str, ...]) -> Parameter:

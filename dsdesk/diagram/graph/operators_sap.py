@@ -95,7 +95,7 @@ TO_FILE = Operator(
     label="To File",
     category=_FILES,
     icon="mdi6.file-move-outline",
-    documentation="Makes a file message: with what arrives at in as its content, or with a path and no content.",
+    documentation="Makes a file message, either from its content or from its path.",
     inputs=ports(in_=ANY, path=ANY),
     outputs=ports(file=FILE),
 )
@@ -126,7 +126,12 @@ WRITE_FILE = Operator(
     inputs=ports(file=FILE),
     outputs=ports(file=FILE, error=ERROR),
     config=(
-        choice("pathMode", "Path mode", "A message that names no file goes to Path.", (DYNAMIC, STATIC)),
+        choice(
+            "pathMode",
+            "Path mode",
+            "Dynamic: the message names a file, within Path if that is a folder.",
+            (DYNAMIC, STATIC),
+        ),
         _PATH,
         choice("mode", "Mode", "What each message does to the file.", (CREATE_ONLY, OVERWRITE, APPEND)),
         choice("ifExist", "If it exists", "For Create only.", (FAIL, IGNORE, INCREMENT)),
@@ -142,7 +147,7 @@ def _display(longest: int) -> tuple[Parameter, ...]:
         setting(
             "layout",
             "Layout",
-            "%m is the message, %b its body, %A its attributes, %h{name} one of them, %i its number, %d the time.",
+            "%m: the message. %b: its body. %A: its attributes. %h{name}: one of them. %i: number. %d: time.",
             "[%d] %m%n",
         ),
         flag("disable", "Disabled", "Shows nothing, so that no data is kept with the run."),

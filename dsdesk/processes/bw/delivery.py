@@ -9,6 +9,7 @@ from dsdesk.connectors.bw.packets import Packet
 from dsdesk.connectors.bw.reader import Wanted, in_a_thread, read_request
 from dsdesk.connectors.client import Session
 from dsdesk.connectors.sql.login import Login
+from dsdesk.connectors.whole_file import WholeFile
 from dsdesk.engine.process import Params
 from dsdesk.engine.work import Intent, Recovery, Result, Work
 from dsdesk.model.bw_connection import CLIENT
@@ -19,9 +20,11 @@ from dsdesk.processes.bw import definitions as defined
 from dsdesk.processes.bw.states import HubState
 
 
-def output_of(params: Params, request_id: int, token: str) -> files.Output:
+def output_of(params: Params, request_id: int, token: str) -> WholeFile:
     path = Path(params[defined.FILE.name].replace(defined.REQUEST_MARK, str(request_id)))
-    return files.Output(path, token, replaces=params[defined.EXISTING.name] == defined.REPLACE)
+    # One that exists may hold an earlier request, which BW has since overwritten.
+    remedy = "Move it away, put {request} in the file's name, or set Existing data to Replace."
+    return WholeFile(path, token, replaces=params[defined.EXISTING.name] == defined.REPLACE, if_taken=remedy)
 
 
 def check_output(params: Params) -> None:

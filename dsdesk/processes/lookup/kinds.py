@@ -42,9 +42,12 @@ class LookupTransfer(LocalProcess):
         login = await login_for(await context.session(defined.SOURCE.name))
 
         def job(work: Work) -> Result:
+            from dsdesk.processes.lookup import plan, reading
             from dsdesk.processes.lookup.transfer import Transfer
 
-            return Transfer(work, params, profile, session, login).run()
+            plan.check(params)
+            source = reading.Source(params, login, work, profile.folder)
+            return Transfer(work, params, profile, session, source).run()
 
         return job
 

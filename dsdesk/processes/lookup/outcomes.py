@@ -2,6 +2,8 @@
 
 from dsdesk.model.errors import DeskError, Failure
 
+NOTHING_CHANGED = "Nothing was changed."
+
 
 class BrokenOff(DeskError):
     def __init__(self, failure: Failure, effect: str, advice: str, *, is_repeatable: bool) -> None:

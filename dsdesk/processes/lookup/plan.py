@@ -17,11 +17,15 @@ _LONGEST_NAME = 200
 
 
 def check(params: Params) -> None:
+    placeholders.bound(_text(params, defined.SELECT), params.get(defined.PARAMETERS.name) or {}, "?")
+    check_records(params)
+
+
+def check_records(params: Params) -> None:
     name = _text(params, defined.DATA_SOURCE)
     # As a step of a path, dots would lead to another route.
     if not name.strip(".") or not name.isprintable() or len(name) > _LONGEST_NAME:
         raise InvalidInput(f"Data source cannot be {name[:60]!r}.", field=defined.DATA_SOURCE.name)
-    placeholders.bound(_text(params, defined.SELECT), params.get(defined.PARAMETERS.name) or {}, "?")
     layout_for(params)
 
 

@@ -5,42 +5,49 @@ import contextlib
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Protocol
 
 from dsdesk.connectors.client import Session
 from dsdesk.connectors.control import Interrupted
 from dsdesk.connectors.lookup.delivery import Delivery
 from dsdesk.connectors.lookup.service import Service
 from dsdesk.connectors.lookup.spool import Spool, spool_in
-from dsdesk.connectors.sql.login import Login
 from dsdesk.engine.process import Params
 from dsdesk.engine.work import Intent, Recovery, Result, Work
 from dsdesk.model.connection import Reach
 from dsdesk.model.errors import DeskError, Failure, NotDelivered, SignInNeeded
+from dsdesk.model.lookup_records import Chunk
 from dsdesk.model.wording import counted
 from dsdesk.processes.lookup import definition as defined
-from dsdesk.processes.lookup import plan
-from dsdesk.processes.lookup.outcomes import BrokenOff
-from dsdesk.processes.lookup.reading import Source
+from dsdesk.processes.lookup.outcomes import NOTHING_CHANGED, BrokenOff
 from dsdesk.processes.sql.definitions import YES
 from dsdesk.store.profile import Profile
 
 _LOCK_SECONDS = 0.2
 
 
+class Records(Protocol):
+    # How many it has read.
+    rows: int
+
+    def chunks(self) -> Generator[Chunk]: ...
+
+
 class Transfer:
     """It has an event loop of its own, so that its many requests and handshakes never hold up the window."""
 
-    def __init__(self, work: Work, params: Params, profile: Profile, session: Session, login: Login) -> None:
+    def __init__(
+        self, work: Work, params: Params, profile: Profile, session: Session, source: Records
+    ) -> None:
         self._work, self._params, self._profile = work, params, profile
-        self._shared, self._login = session, login
+        self._shared, self._source = session, source
         self._name: str = params[defined.DATA_SOURCE.name]
         self._clears = params[defined.CLEAR.name] == YES
 
     def run(self) -> Result:
-        plan.check(self._params)
         # Named, because the window's policy hands out Qt loops.
         with self._alone(), asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
             return runner.run(self._connected())
@@ -93,7 +100,7 @@ class Transfer:
         return result
 
     def _read(self, spool: Spool) -> Result:
-        source = Source(self._params, self._login, self._work, self._profile.folder)
+        source = self._source
         with contextlib.closing(source.chunks()) as chunks:
             for chunk in chunks:
                 spool.add(chunk.records, chunk.keys)
@@ -142,7 +149,7 @@ class Transfer:
 
     def _unfinished(self, delivery: Delivery, count: int, error: Exception) -> BrokenOff:
         if not delivery.has_changed_anything:
-            return self._broken_off(error, "Nothing was changed.", "", True)
+            return self._broken_off(error, NOTHING_CHANGED, "", True)
         effect = (
             f"{self._name} {'was cleared, and ' if delivery.is_cleared else ''}"
             f"has accepted {delivery.accepted:,} of {counted(count, 'record')}. "

@@ -1,0 +1,1 @@
+"""The Python operator. `host`, `life`, `api` and `wire` run in the script's own process."""
