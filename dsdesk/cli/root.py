@@ -29,10 +29,14 @@ _COMMANDS = {
     "connections": ("connection",),
     "templates": ("template",),
     "workflows": ("workflow",),
+    "graphs": ("graph",),
     "schedules": ("schedule",),
+    "bw": ("bw",),
+    "lookup": ("lookup",),
     "exporting": ("export",),
     "settings": ("settings", "notify"),
-    "serving": ("serve", "simulator"),
+    "serving": ("serve",),
+    "simulating": ("simulator",),
     "demo": ("demo",),
 }
 

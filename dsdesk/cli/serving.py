@@ -1,13 +1,11 @@
-"""`serve` and `simulator`, which run until they are stopped."""
+"""`serve`, which runs until it is stopped."""
 
 import asyncio
 import contextlib
-import os
-import time
 
 import click
 
-from dsdesk.cli.output import remark, say
+from dsdesk.cli.output import remark
 from dsdesk.cli.shell import on_desk
 from dsdesk.cli.signing_in import make_ready
 from dsdesk.desk.desk import Desk
@@ -64,25 +62,3 @@ async def _narrate(desk: Desk) -> None:
                     tell(run.id, f"Run {run.id} {run.name}: {status_word(run)}. {why}".strip())
                     if run.status.is_final:
                         del said[run.id]
-
-
-@click.command()
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="[default: any free one]")
-def simulator(port: int) -> None:
-    """Run the simulated Datasphere tenant on this computer."""
-    from dsdesk.simulator.datasphere import CLIENT_SECRET, TECHNICAL_CLIENT_ID, Simulator, demo_tenant
-
-    try:
-        server = Simulator(demo_tenant(), port).start()
-    except OSError as error:
-        raise click.ClickException(f"Port {port} cannot be used: {os.strerror(error.errno or 0)}.") from error
-    say(f"Simulating SAP Datasphere at {server.url}. Ctrl+C stops it. In another terminal:\n")
-    say(f"  export SIMULATOR_SECRET='{CLIENT_SECRET}'")
-    say(
-        f"  dsdesk connection add datasphere Simulator --url {server.url} --token-url {server.token_url}"
-        f" --client-id '{TECHNICAL_CLIENT_ID}' --secret-env SIMULATOR_SECRET"
-    )
-    say("  dsdesk run task-chain --connection Simulator --space SHARED --name TC_Master_Data")
-    with contextlib.suppress(KeyboardInterrupt), server:
-        while True:
-            time.sleep(3600)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dsdesk.connectors.secrets import Secret
+from dsdesk.desk import demo_bw, demo_lookup, demo_pipeline
 from dsdesk.desk.demo_warehouse import warehouse
 from dsdesk.desk.desk import Desk, open_desk
 from dsdesk.desk.jobs import DEFINITIONS
@@ -125,7 +126,14 @@ async def open_demo(poll_seconds: float = 0.2) -> AsyncIterator[Desk]:
         tempfile.TemporaryDirectory(prefix="dsdesk-demo-", ignore_cleanup_errors=True) as folder,
         Simulator(tenant) as simulator,
     ):
-        async with open_desk(Profile(Path(folder)), poll_seconds=poll_seconds) as desk, warehouse(desk):
+        async with (
+            open_desk(Profile(Path(folder)), poll_seconds=poll_seconds) as desk,
+            warehouse(desk),
+            contextlib.AsyncExitStack() as others,
+        ):
+            for part in (demo_bw, demo_lookup, demo_pipeline):
+                for template in await others.enter_async_context(part.in_the_demo(desk, Path(folder))):
+                    await desk.jobs.submit(desk.templates.submissions([template], {}))
             for name, budget in budgets.items():
                 draft = Connection(
                     name=name,

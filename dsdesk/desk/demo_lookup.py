@@ -10,7 +10,6 @@ from dsdesk.connectors.secrets import Secret
 from dsdesk.desk.desk import Desk
 from dsdesk.model.connection import Connection, SecretHome
 from dsdesk.model.lookup_connection import LOOKUP
-from dsdesk.model.submission import Submission
 from dsdesk.model.template import Template
 from dsdesk.processes.lookup.definition import LOOKUP_TRANSFER
 from dsdesk.simulator.lookup import CLIENT_ID, CLIENT_SECRET, REALM, LookupSimulator
@@ -51,8 +50,8 @@ _TRANSFERS = {
 
 
 @contextlib.asynccontextmanager
-async def in_the_demo(desk: Desk, folder: Path) -> AsyncIterator[list[Submission]]:
-    """Yields what to submit."""
+async def in_the_demo(desk: Desk, folder: Path) -> AsyncIterator[list[Template]]:
+    """Gives the saved templates that are to be submitted."""
     url = f"sqlite:///{quote((folder / 'master-data.db').as_posix(), safe='/: ')}"
     await asyncio.to_thread(_write_database, url)
     await desk.connections.save(Connection(kind="sql", name=_SOURCE, url=url), {})
@@ -73,7 +72,7 @@ async def in_the_demo(desk: Desk, folder: Path) -> AsyncIterator[list[Submission
             )
             for name, own in _TRANSFERS.items()
         ]
-        yield desk.templates.submissions(saved[:1], {})
+        yield saved[:1]
 
 
 def _write_database(url: str) -> None:
