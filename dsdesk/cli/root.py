@@ -37,6 +37,8 @@ _COMMANDS = {
     "settings": ("settings", "notify"),
     "serving": ("serve",),
     "simulating": ("simulator",),
+    "setups": ("setup",),
+    "completion": ("completion",),
     "demo": ("demo",),
 }
 

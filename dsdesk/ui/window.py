@@ -14,7 +14,7 @@ from dsdesk.desk.desk import Desk
 from dsdesk.desk.local_work import quitting_means, work_under_way
 from dsdesk.model.wording import counted
 from dsdesk.store.events import Topic
-from dsdesk.ui import saving, theme
+from dsdesk.ui import saving, setup_menu, theme
 from dsdesk.ui.canvas.workbench import Workbench
 from dsdesk.ui.dialogs.handover import HandoverDialog
 from dsdesk.ui.dialogs.prompts import confirm
@@ -164,6 +164,7 @@ class MainWindow(QMainWindow):
         add(file, "&Attach to a run in SAP…", "", lambda: self.open(RunsPage).attach())
         add(file, "&Watch jobs…", "", lambda: self.open(OverviewPage).watch())
         add(file, "Add &connection…", "", self.shell.connection_wanted.emit)
+        setup_menu.add_setup_entries(file, self.shell)
         file.addSeparator()
         add(file, "&Export the listed runs…", "", lambda: self.open(RunsPage).export("runs"))
         add(file, "&Handover…", "Ctrl+Shift+H", lambda: self.shell.do(HandoverDialog(self.shell).ask()))
@@ -178,6 +179,7 @@ class MainWindow(QMainWindow):
         add(view, "&Find", "Ctrl+F", lambda: cast(Page, self._stack.currentWidget()).focus_search())
         run.aboutToShow.connect(partial(self._fill_run_menu, run))
         self._fill_run_menu(run)
+        setup_menu.add_about_entry(self.menuBar().addMenu("&Help"), self.shell)
 
     def _fill_run_menu(self, menu: QMenu) -> None:
         menu.clear()
