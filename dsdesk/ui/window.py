@@ -2,22 +2,21 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable
-from functools import partial
+from collections.abc import AsyncIterator
 from typing import TypeVar, cast
 
 from PySide6.QtCore import QByteArray, QSize, Qt
-from PySide6.QtGui import QCloseEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QStackedWidget
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
 
 from dsdesk.desk.desk import Desk
 from dsdesk.desk.local_work import quitting_means, work_under_way
 from dsdesk.model.wording import counted
 from dsdesk.store.events import Topic
-from dsdesk.ui import saving, setup_menu, theme
+from dsdesk.ui import theme
 from dsdesk.ui.canvas.workbench import Workbench
-from dsdesk.ui.dialogs.handover import HandoverDialog
 from dsdesk.ui.dialogs.prompts import confirm
+from dsdesk.ui.menus import add_menus
 from dsdesk.ui.message_queue import MessageQueue
 from dsdesk.ui.pages.connections import ConnectionsPage
 from dsdesk.ui.pages.graphs.page import GraphsPage
@@ -61,7 +60,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.has_quit = asyncio.Event()
         self.shell = shell = Shell(desk, self)
-        self._title, self._is_throwaway = title, is_throwaway
+        self._title, self.is_throwaway = title, is_throwaway
         self._pages: dict[type[Page], Page] = {}
         self._stack = QStackedWidget()
         self.sidebar, self.status, self.warnings = Sidebar(title), StatusBar(shell), WarningStrip(shell)
@@ -73,7 +72,7 @@ class MainWindow(QMainWindow):
             holder(row(self.sidebar, column(self.warnings, self._stack, spacing=0), spacing=0))
         )
         self.setStatusBar(self.status)
-        self._make_menus()
+        add_menus(self)
         self.setWindowTitle(title)
         self.setMinimumSize(1000, 600)
         self.resize((self.screen().availableSize() - _ROOM_FOR_THE_FRAME).boundedTo(QSize(1360, 850)))
@@ -84,6 +83,15 @@ class MainWindow(QMainWindow):
         shell.counted.connect(self._show_counts)
         shell.settings_changed.connect(self.apply_theme)
         shell.on(self.come_forward, Topic.RAISE_WINDOW)
+
+    @property
+    def page(self) -> Page:
+        """The page in view."""
+        return cast(Page, self._stack.currentWidget())
+
+    def go_to(self, title: str) -> Page:
+        """Opens the page of that title in the sidebar."""
+        return self.open(next(page for page, entry in _PAGES.items() if entry[1] == title))
 
     def open(self, kind: type[P]) -> P:
         """A page is built when it is first opened."""
@@ -112,7 +120,7 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         application = cast(QApplication, QApplication.instance())
-        stays = self.shell.is_watching and not self._is_throwaway and not application.isSavingSession()
+        stays = self.shell.is_watching and not self.is_throwaway and not application.isSavingSession()
         if self.has_quit.is_set() or not (stays or self._unsaved):
             self.has_quit.set()
             return
@@ -136,7 +144,7 @@ class MainWindow(QMainWindow):
             self.open(type(page))
             if not await bench.may_leave():
                 return
-        if self.shell.is_watching and not self._is_throwaway:
+        if self.shell.is_watching and not self.is_throwaway:
             active = self.shell.counts.active
             self.show()
             if not await confirm(
@@ -154,39 +162,6 @@ class MainWindow(QMainWindow):
         waiting = self.shell.counts.needs_reply
         self.sidebar.entries["Messages"].show_count(waiting)
         self.setWindowTitle(f"({waiting}) {self._title}" if waiting else self._title)
-
-    def _make_menus(self) -> None:
-        def add(menu: QMenu, text: str, keys: str, action: Callable[[], object]) -> None:
-            menu.addAction(text, QKeySequence(keys), lambda: action())
-
-        file, view, run = (self.menuBar().addMenu(title) for title in ("&File", "&View", "&Run"))
-        add(file, "&Submit job…", "Ctrl+N", lambda: self.open(RunsPage).submit())
-        add(file, "&Attach to a run in SAP…", "", lambda: self.open(RunsPage).attach())
-        add(file, "&Watch jobs…", "", lambda: self.open(OverviewPage).watch())
-        add(file, "Add &connection…", "", self.shell.connection_wanted.emit)
-        setup_menu.add_setup_entries(file, self.shell)
-        file.addSeparator()
-        add(file, "&Export the listed runs…", "", lambda: self.open(RunsPage).export("runs"))
-        add(file, "&Handover…", "Ctrl+Shift+H", lambda: self.shell.do(HandoverDialog(self.shell).ask()))
-        add(file, "Support &bundle…", "", lambda: self.shell.do(saving.save_bundle(self.shell)))
-        if not self._is_throwaway:
-            add(file, "Try the &demo", "", self.shell.demo_wanted.emit)
-        file.addSeparator()
-        add(file, "&Quit", "Ctrl+Q", self.quit)
-        for number, (page, (_section, title, _glyph)) in enumerate(_PAGES.items(), 1):
-            add(view, f"&{title}", f"Ctrl+{number}", partial(self.open, page))
-        view.addSeparator()
-        add(view, "&Find", "Ctrl+F", lambda: cast(Page, self._stack.currentWidget()).focus_search())
-        run.aboutToShow.connect(partial(self._fill_run_menu, run))
-        self._fill_run_menu(run)
-        setup_menu.add_about_entry(self.menuBar().addMenu("&Help"), self.shell)
-
-    def _fill_run_menu(self, menu: QMenu) -> None:
-        menu.clear()
-        if isinstance(page := self._stack.currentWidget(), RunsPage):
-            page.pane.fill_menu(menu)
-        if menu.isEmpty():
-            menu.addAction("Select a run on the Runs page").setEnabled(False)
 
 
 @contextlib.asynccontextmanager

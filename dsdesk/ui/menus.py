@@ -1,0 +1,51 @@
+"""The menu bar."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from dsdesk.ui import saving, setup_menu
+from dsdesk.ui.dialogs.handover import HandoverDialog
+from dsdesk.ui.pages.overview import OverviewPage
+from dsdesk.ui.pages.runs.page import RunsPage
+
+if TYPE_CHECKING:
+    from dsdesk.ui.window import MainWindow
+
+
+def add_menus(window: "MainWindow") -> None:
+    def add(menu: QMenu, text: str, keys: str, action: Callable[[], object]) -> None:
+        menu.addAction(text, QKeySequence(keys), lambda: action())
+
+    file, view, run = (window.menuBar().addMenu(title) for title in ("&File", "&View", "&Run"))
+    add(file, "&Submit job…", "Ctrl+N", lambda: window.open(RunsPage).submit())
+    add(file, "&Attach to a run in SAP…", "", lambda: window.open(RunsPage).attach())
+    add(file, "&Watch jobs…", "", lambda: window.open(OverviewPage).watch())
+    add(file, "Add &connection…", "", window.shell.connection_wanted.emit)
+    setup_menu.add_setup_entries(file, window.shell)
+    file.addSeparator()
+    add(file, "&Export the listed runs…", "", lambda: window.open(RunsPage).export("runs"))
+    add(file, "&Handover…", "Ctrl+Shift+H", lambda: window.shell.do(HandoverDialog(window.shell).ask()))
+    add(file, "Support &bundle…", "", lambda: window.shell.do(saving.save_bundle(window.shell)))
+    if not window.is_throwaway:
+        add(file, "Try the &demo", "", window.shell.demo_wanted.emit)
+    file.addSeparator()
+    add(file, "&Quit", "Ctrl+Q", window.quit)
+    for number, title in enumerate(window.sidebar.entries, 1):
+        add(view, f"&{title}", f"Ctrl+{number}", partial(window.go_to, title))
+    view.addSeparator()
+    add(view, "&Find", "Ctrl+F", lambda: window.page.focus_search())
+    run.aboutToShow.connect(partial(_fill_run_menu, window, run))
+    _fill_run_menu(window, run)
+    setup_menu.add_about_entry(window.menuBar().addMenu("&Help"), window.shell)
+
+
+def _fill_run_menu(window: "MainWindow", menu: QMenu) -> None:
+    menu.clear()
+    if isinstance(page := window.page, RunsPage):
+        page.pane.fill_menu(menu)
+    if menu.isEmpty():
+        menu.addAction("Select a run on the Runs page").setEnabled(False)
