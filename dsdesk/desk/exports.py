@@ -13,6 +13,7 @@ import msgspec
 from dsdesk.connectors.tabular.formulas import defused
 from dsdesk.desk import views
 from dsdesk.desk.desk import Desk
+from dsdesk.desk.withheld import without_secrets
 from dsdesk.model.run import Activity, Run, RunDetail, iso_time
 from dsdesk.model.wording import plain
 
@@ -52,8 +53,12 @@ async def exported(desk: Desk, subject: Subject, run_ids: Sequence[int], file_fo
     parts: list[bytes] = []
 
     def render(found: list[tuple[Run, RunDetail | None]], activity: dict[int, list[Activity]]) -> None:
+        rows: list[views.View]
         if subject == "runs":
-            rows = [views.run_view(run, now, detail) for run, detail in found]
+            rows = [
+                views.run_view(run, now, detail) | {"parameters": without_secrets(run.params)}
+                for run, detail in found
+            ]
             for row in rows if file_format == "json" else ():
                 row["activity"] = [*map(views.activity_view, activity[row["id"]])]
         else:

@@ -24,6 +24,7 @@ RECENT_RUNS = 50
 _HIDDEN = "[hidden]"
 _SECRET_SHAPES = (
     re.compile(r"(\b(?:Bearer|Basic) )[\w.~+/=-]{8,}"),
+    re.compile(r"(\bhttps?://[^\s\"?]{1,2000}\?)[^\s\"\\]+"),
     re.compile(r"()\beyJ[\w-]{8,}\.[\w-]+\.[\w-]*"),
     re.compile(r"(://[^\s/:@\"]{1,200}:)[^\s/@\"]{1,500}(?=@)"),
     re.compile(rf"({SECRET_NAME}\\?\"?(?:=|: \\?\"|:\\?\"))[^\s\"&\\]+", re.IGNORECASE),

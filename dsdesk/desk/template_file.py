@@ -46,7 +46,7 @@ def entries_of(templates: Sequence[Template]) -> list[Any]:
             partition=each.partition,
             application=each.application,
             description=each.description,
-            defaults=withheld.without_secrets(each.kind, each.defaults),
+            defaults=withheld.without_secrets(each.defaults),
             policy=each.policy,
         )
         for each in templates
@@ -55,7 +55,7 @@ def entries_of(templates: Sequence[Template]) -> list[Any]:
 
 def export_warning(templates: Sequence[Template]) -> str:
     """What `written` leaves out, if anything."""
-    return withheld.notice((each.label, each.kind, each.defaults) for each in templates)
+    return withheld.notice((each.label, each.defaults) for each in templates)
 
 
 def read(path: Path, today: date) -> list[Template]:

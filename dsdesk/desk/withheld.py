@@ -4,40 +4,35 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from dsdesk.desk.jobs import DEFINITIONS
-from dsdesk.diagram.workflow.kinds import inputs_of
-from dsdesk.model.definition import SECRET_NAME, Kind
+from dsdesk.model.definition import SECRET_NAME, is_signed
 from dsdesk.model.wording import some_of
 
 Values = Mapping[str, Any]
 
 
-def without_secrets(kind: str, values: Values) -> dict[str, Any]:
-    signed = _signed_addresses(kind, values)
+def without_secrets(values: Values) -> dict[str, Any]:
     return {
-        name: {key: "" if _is_secret(key) else text for key, text in value.items()}
+        name: {key: "" if _is_secret(key, text) else text for key, text in value.items()}
         if isinstance(value, dict)
         else value
         for name, value in values.items()
-        if name not in signed
+        if not _is_signed_address(value)
     }
 
 
-def notice(jobs: Iterable[tuple[str, str, Values]]) -> str:
-    """What `without_secrets` leaves out of these jobs, each given by its name, kind and values."""
+def notice(jobs: Iterable[tuple[str, Values]]) -> str:
+    """What `without_secrets` leaves out of these jobs, each given by its name and values."""
     left_out: set[str] = set()
-    for name, kind, values in jobs:
+    for name, values in jobs:
         pairs = (pair for value in values.values() if isinstance(value, dict) for pair in value.items())
-        left_out.update(key for key, text in pairs if text and _is_secret(key))
-        left_out.update(f"the address in {name}" for _each in _signed_addresses(kind, values))
-    return f"The file leaves {some_of(sorted(left_out))} open, since it holds no secrets." if left_out else ""
+        left_out.update(key for key, text in pairs if text and _is_secret(key, text))
+        left_out.update(f"the address in {name}" for value in values.values() if _is_signed_address(value))
+    return f"To keep secrets out, the file leaves open: {some_of(sorted(left_out))}." if left_out else ""
 
 
-def _is_secret(key: str) -> bool:
-    return bool(re.search(f"{SECRET_NAME}$", key, re.IGNORECASE))
+def _is_secret(key: str, text: str) -> bool:
+    return bool(re.search(f"{SECRET_NAME}$", key, re.IGNORECASE)) or _is_signed_address(text)
 
 
-def _signed_addresses(kind: str, values: Values) -> set[str]:
-    signed = rf"(?:{SECRET_NAME}|[?&]sig|signature)="
-    addresses = (each.name for each in inputs_of(kind, DEFINITIONS) if each.kind is Kind.URL)
-    return {name for name in addresses if re.search(signed, str(values.get(name)), re.IGNORECASE)}
+def _is_signed_address(value: object) -> bool:
+    return isinstance(value, str) and value.lstrip().lower().startswith("http") and is_signed(value)

@@ -54,12 +54,8 @@ class Exchange:
     async def written(self, drawing: Drawing) -> tuple[bytes, str]:
         """The file, and a notice of what it leaves out."""
         contents = await self._database.read(_with_what_it_runs, drawing)
-        nodes = (
-            (node.label, node.kind, node.config) for each in contents.drawings for node in each.diagram.nodes
-        )
-        notice = withheld.notice(
-            (*nodes, *((each.label, each.kind, each.defaults) for each in contents.templates))
-        )
+        nodes = ((node.label, node.config) for each in contents.drawings for node in each.diagram.nodes)
+        notice = withheld.notice((*nodes, *((each.label, each.defaults) for each in contents.templates)))
         return await asyncio.to_thread(workflow_file.written, contents), notice
 
     async def export(self, drawing: Drawing, path: Path) -> str:

@@ -81,7 +81,7 @@ def written(contents: Contents) -> bytes:
 
 
 def _written_node(node: Node) -> _Node:
-    values = without_secrets(node.kind, node.config)
+    values = without_secrets(node.config)
     return _Node(id=node.id, kind=node.kind, label=node.label, x=node.x, y=node.y, values=values)
 
 

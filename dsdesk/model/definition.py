@@ -21,6 +21,13 @@ MAX_CODE_LENGTH = 200_000
 SECRET_NAME = r"(?:passw(?:or)?d|passwort|kennwort|pwd|secret|token|credential|api_?key)s?"
 
 
+def is_signed(url: str) -> bool:
+    """`key` and `code` are often plain values, so there only what looks random counts."""
+    secret = rf"[?&][\w-]{{0,40}}(?:{SECRET_NAME}|signature)=[^&]|[?&]sig=[^&]"
+    random = r"[?&](?:rl|auth)?(?:key|code|auth)=(?=[^&]{0,200}\d)[^&]{16}"
+    return bool(re.search(f"{secret}|{random}", url, re.IGNORECASE))
+
+
 class Kind(Enum):
     CONNECTION = "connection"
     NAME = "name"
@@ -152,6 +159,11 @@ class Parameter(Struct, frozen=True, kw_only=True):
             is_sound = False
         if not is_sound or not text.isprintable():
             raise self._invalid("is not a web address such as https://example.com/orders.csv.")
+        if is_signed(text):
+            raise self._invalid(
+                "holds a token or signature, which would be stored with the run.",
+                "Put that part of its query in a variable, and name it as Secret query.",
+            )
 
     def _clean_choice(self, text: str) -> str:
         for key, label in self.choices.items():

@@ -22,6 +22,10 @@ from tests.workflows import flow, task
         (flow("start > A", "B > C"), "from the trigger to B, C"),
         (flow("A > B"), "one trigger, and this has none"),
         (flow("start > A > C", "start > B > C"), "C follows A, B. Join them"),
+        (
+            flow("start > A > B > last > C", "A !> H > last"),
+            "last waits for both the success and the failure of A",
+        ),
         (flow("start !> A"), "start cannot fail"),
         (flow("start"), "no task"),
         (flow("start > A", A=("teleport", {})), "A: dsdesk has no task of the kind 'teleport'"),
@@ -94,7 +98,7 @@ def reached_by_definition(diagram, ends):
 
 @given(workflows(), st.randoms(use_true_random=False))
 def test_in_any_order_and_across_restarts_each_task_starts_once_and_only_when_released(diagram, random):
-    assert list(structure.problems(diagram)) == []
+    never = [each.nodes[0] for each in structure.problems(diagram)]
     walk, running, ends = Walk(diagram, {}), [], {}
     while walk.due or running:
         assert sorted([*walk.due, *running, *ends]) == sorted(reached_by_definition(diagram, ends))
@@ -109,3 +113,4 @@ def test_in_any_order_and_across_restarts_each_task_starts_once_and_only_when_re
             walk = Walk(diagram, dict.fromkeys(running, State.RUNNING) | ends)
     assert set(ends) == reached_by_definition(diagram, ends)
     assert State.WAITING not in walk.outlook().values()
+    assert {walk.outlook()[each] for each in never} <= {State.SKIPPED}

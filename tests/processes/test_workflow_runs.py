@@ -61,9 +61,22 @@ async def test_a_failure_holds_back_what_follows_and_retry_resumes_inside_the_ch
     log = await desk.runs.log(run_id)
     assert b"ERROR BAD: error" in log.content[log.failure_offset :]
     await act(desk, run_id, "retry")
-    assert (await ended(desk, run_id)).status is RunStatus.COMPLETED
+    run = await ended(desk, run_id)
+    assert (run.status, run.notice) == (
+        RunStatus.COMPLETED,
+        "ANYWAY ran before BAD was retried, and was not repeated.",
+    )
     assert sorted(started(tenant)) == ["A", "AFTER", "ANYWAY", "BAD", "HANDLER"]
     assert actions(tenant) == ["retry"]
+
+
+async def test_a_failed_handler_no_longer_counts_once_its_cause_is_put_right(desk, tenant):
+    chains(tenant, "BAD", fails="once", failing_attempts=1)
+    chains(tenant, "HANDLER", fails="always")
+    run = await ended(desk, await start(desk, flow("start > BAD !> HANDLER")))
+    await act(desk, run.id, "retry")
+    assert (await ended(desk, run.id)).status is RunStatus.COMPLETED
+    assert (started(tenant), actions(tenant)) == (["BAD", "HANDLER"], ["retry"])
 
 
 async def test_retry_reaches_into_a_nested_workflow_and_can_start_a_chain_afresh(desk, tenant):

@@ -8,6 +8,7 @@ import ssl
 import pytest
 import trustme
 
+from dsdesk.model.errors import InvalidInput
 from dsdesk.model.message import KILL
 from dsdesk.model.run import RunStatus
 from dsdesk.simulator.files import FileServer
@@ -38,6 +39,18 @@ def answer(body, *headers):
     return b"\r\n".join([b"HTTP/1.1 200 OK", *headers, b"", body])
 
 
+async def test_a_signature_comes_from_a_variable_and_is_stored_nowhere(dwh, web, home, monkeypatch):
+    await dwh.create()
+    web.files["good"] = "\ufeff".encode().join((b"", FILE, FILE))
+    monkeypatch.setenv("DSDESK_QUERY_ORDERS", "?sv=1&sig=hush")
+    for values in ({"url": f"{web.url}/good?sig=hush"}, {"url": f"{web.url}/good", "secretQuery": "PATH"}):
+        with pytest.raises(InvalidInput, match="Secret query"):
+            await dwh.submit("load-url", **values)
+    done = await dwh.does("load-url", url=f"{web.url}/good?day=1", secretQuery="DSDESK_QUERY_ORDERS")
+    assert (done["rows"], web.requests[-1].query) == (18_000, {"day": "1", "sv": "1", "sig": "hush"})
+    assert not any(b"hush" in file.read_bytes() for file in home.glob("dsdesk.*"))
+
+
 async def test_a_file_is_loaded_whole_or_not_at_all(dwh, web):
     await dwh.create()
     web.files |= {
@@ -47,7 +60,7 @@ async def test_a_file_is_loaded_whole_or_not_at_all(dwh, web):
     }
     web.moved["old"] = "/good"
     assert "Line 9,002, column id: 'x'" in await dwh.fails("load-url", url=f"{web.url}/bad")
-    assert "HTTP 404" in await dwh.fails("load-url", url=f"{web.url}/none?sig=hush")
+    assert "HTTP 404" in await dwh.fails("load-url", url=f"{web.url}/none?day=hush")
     assert "hush" not in await dwh.log(3)
     assert await dwh.does("load-url", url=f"{web.url}/old") == {"rows": 9000, "requestId": 1}
     await dwh.does("load-url", url=f"{web.url}/german", encoding="cp1252")

@@ -81,8 +81,8 @@ class PostgreSql(Server):
         self.raw.rollback()
         self.raw.read_only = use is Use.READ
         self.raw.add_notice_handler(self._log_notice)
-        # As text, JSON arrives unchanged in any other database.
-        for name in ("json", "jsonb"):
+        # As text they arrive unchanged; Python's own interval would turn a month into 30 days.
+        for name in ("json", "jsonb", "interval"):
             self.raw.adapters.register_loader(name, self.raw.adapters.get_loader(25, 0))
 
     def _log_notice(self, notice: Any) -> None:

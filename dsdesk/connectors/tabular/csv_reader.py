@@ -191,7 +191,9 @@ def _pieces(chunks: Iterable[bytes], encoding: str) -> Iterator[Iterable[str]]:
             rest += text
             # A carriage return at the very end may be half of a line break.
             if cut := max(rest.rfind("\n"), rest.rfind("\r", 0, -1)) + 1:
-                piece, rest = rest[:cut], rest[cut:]
+                # Files that were joined together each begin with a byte-order mark.
+                piece, rest = rest[:cut].replace("\n\ufeff", "\n"), rest[cut:]
+                piece = piece.removeprefix("\ufeff")
                 count, split = piece.count("\n"), piece.splitlines(keepends=True)
                 lines += count or piece.count("\r")
                 # It is faster, but it also splits at characters that end no line in CSV.
@@ -209,6 +211,6 @@ def _pieces(chunks: Iterable[bytes], encoding: str) -> Iterator[Iterable[str]]:
             + (error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0)
         )
         raise DeskError(
-            f"Line {line:,} is not {encoding} text.", "Name the file's encoding, such as cp1252."
+            f"Line {line:,} is not {encoding} text.", "Name the file's encoding, such as cp1252 or utf-16."
         ) from None
     yield io.StringIO(rest, newline="")

@@ -1,7 +1,10 @@
 """The shapes that a workflow may not have."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import reduce
+from graphlib import TopologicalSorter
+from operator import and_, or_
 
 from dsdesk.diagram import paths
 from dsdesk.diagram.dialect import Problem
@@ -38,7 +41,7 @@ def problems(diagram: Diagram) -> Iterator[Problem]:
         yield Problem(text, tuple(node.id for node in triggers))
     if not any(map(is_task, diagram.nodes)):
         yield Problem("There is no task yet.")
-    yield from cycles(diagram)
+    yield from [*cycles(diagram)] or _contradictions(diagram)
     reached = set(paths.reached((node.id for node in triggers), paths.successors(diagram)))
     if triggers and (lost := [node for node in diagram.nodes if node.id not in reached]):
         text = f"No link leads from the trigger to {_some(lost)}."
@@ -62,6 +65,28 @@ def cycles(diagram: Diagram) -> Iterator[Problem]:
         shown = [labels[key] for key in cycle]
         way = " → ".join(shown if len(shown) <= 12 else [*shown[:6], "…", *shown[-5:]])
         yield Problem(f"The links form a cycle: {way}.", tuple(cycle[1:]))
+
+
+def _contradictions(diagram: Diagram) -> Iterator[Problem]:
+    """Each Last that waits for both the success and the failure of one task."""
+    nodes, entering = {node.id: node for node in diagram.nodes}, defaultdict(list)
+    for link in diagram.links:
+        entering[link.target].append(link)
+    handled = list(dict.fromkeys(link.source for link in diagram.links if when_of(link) == kinds.ERROR))
+    # Two bits for each of those tasks: it must have succeeded, and it must have failed.
+    bits = {
+        (key, when): 1 << 2 * place + side
+        for place, key in enumerate(handled)
+        for side, when in enumerate((SUCCESS, kinds.ERROR))
+    }
+    successes, needs = sum(bits[key, SUCCESS] for key in handled), defaultdict[str, int](int)
+    for key in TopologicalSorter(paths.predecessors(diagram)).static_order() if handled else ():
+        ways = [needs[link.source] | bits.get((link.source, when_of(link)), 0) for link in entering[key]]
+        needs[key] = reduce(or_ if nodes[key].kind == kinds.LAST else and_, ways or [0])
+        if both := needs[key] & (needs[key] >> 1) & successes:
+            task, needs[key] = nodes[handled[both.bit_length() // 2]], 0
+            text = f"{label_of(nodes[key])} waits for both the success and the failure of {label_of(task)}."
+            yield Problem(f"{text} Join them with a First collector.", (key,))
 
 
 def damage_in(diagram: Diagram) -> str:

@@ -50,6 +50,10 @@ class Walk:
                     self.states[target.id] = State.COMPLETED
                     ended.append(target.id)
 
+    def is_released(self, node_id: str) -> bool:
+        """False again for an error link's task, once what had failed has been retried."""
+        return self._arrivals[node_id] >= self._needed(self._nodes[node_id])
+
     def outlook(self) -> dict[str, State]:
         """Every node, earlier ones first. One that can no longer be reached is skipped."""
         found: dict[str, State] = {}

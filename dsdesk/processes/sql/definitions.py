@@ -110,6 +110,13 @@ PROXY = _input("proxy", "proxy", "Proxy", "system, none, or an address.", defaul
 TIMEOUT = _input(
     "timeout", "timeout", "Timeout", "How long the server may stay silent.", kind=Kind.DURATION, default="1m"
 )
+SECRET_QUERY = _input(
+    "secretQuery",
+    "secret-query",
+    "Secret query",
+    "For a signed URL: a variable, named DSDESK_QUERY_…, whose value is added to the URL's query.",
+    required=False,
+)
 CA_FILE = _input(
     "caFile", "ca-file", "CA file", "A further root certificate to trust.", kind=Kind.FILE, required=False
 )
@@ -171,7 +178,7 @@ LOAD_URL = _definition(
     icon="mdi6.cloud-download-outline",
     inputs=(
         *(CONNECTION, _TARGET, URL, HEADER, OTHER_COLUMNS, SEPARATOR, DECIMAL_MARK, DATE_ORDER, ENCODING),
-        *(TIMEOUT, PROXY, CA_FILE, ALLOW_HTTP, INBOUND),
+        *(SECRET_QUERY, TIMEOUT, PROXY, CA_FILE, ALLOW_HTTP, INBOUND),
     ),
     outputs=_LOADED,
     named_by=DATASTORE.name,

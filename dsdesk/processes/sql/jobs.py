@@ -24,7 +24,7 @@ from dsdesk.engine.work import Intent, Recovery, Result, Work
 from dsdesk.model.errors import DeskError
 from dsdesk.model.wording import counted, one_line
 from dsdesk.processes.sql import definitions as defined
-from dsdesk.processes.sql.downloads import way_for
+from dsdesk.processes.sql.downloads import way_for, whole_address
 
 _MARKS = {"point": POINT, "comma": COMMA}
 _LONGEST_OUTPUT = 5000
@@ -81,7 +81,7 @@ def load_url(work: Work, params: Params, login: Login) -> Result:
 
     @contextlib.contextmanager
     def reading(target: Target) -> Iterator[_Source]:
-        with downloading(params[defined.URL.name], way, work) as download:
+        with downloading(whole_address(params), way, work) as download:
             reader = CsvReader(
                 download.chunks,
                 encoding=params[defined.ENCODING.name] or download.charset or "utf-8",

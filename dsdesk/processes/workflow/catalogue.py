@@ -5,9 +5,10 @@ from typing import Any
 
 from msgspec import structs
 
-from dsdesk.diagram.document import Diagram, Drawing
-from dsdesk.diagram.workflow.kinds import TEMPLATE_NAME, WORKFLOW, inputs_of
+from dsdesk.diagram.document import Diagram, Drawing, Node
+from dsdesk.diagram.workflow.kinds import TEMPLATE_NAME, WORKFLOW, inputs_of, label_of
 from dsdesk.model.definition import Kind, Parameter, ProcessDefinition
+from dsdesk.model.errors import InvalidInput
 from dsdesk.model.template import Template
 from dsdesk.store import drawings
 from dsdesk.store.names import Names
@@ -65,8 +66,12 @@ class Catalogue:
     def _each(
         self, diagram: Diagram, change: Callable[[Iterable[Parameter], Mapping[str, Any]], dict[str, Any]]
     ) -> Diagram:
-        nodes = (
-            structs.replace(node, config=change(inputs_of(node.kind, self.definitions), node.config))
-            for node in diagram.nodes
-        )
-        return structs.replace(diagram, nodes=tuple(nodes))
+        def changed(node: Node) -> Node:
+            try:
+                return structs.replace(
+                    node, config=change(inputs_of(node.kind, self.definitions), node.config)
+                )
+            except InvalidInput as error:
+                raise InvalidInput(f"{label_of(node)}: {error.failure.cause}", error.failure.remedy) from None
+
+        return structs.replace(diagram, nodes=tuple(map(changed, diagram.nodes)))

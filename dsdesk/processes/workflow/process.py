@@ -7,8 +7,9 @@ from typing import Any
 
 from msgspec import Struct, structs
 
+from dsdesk.diagram import paths
 from dsdesk.diagram.workflow import values
-from dsdesk.diagram.workflow.kinds import PARAMETERS, WORKFLOW, is_task, label_of
+from dsdesk.diagram.workflow.kinds import ALWAYS, PARAMETERS, WORKFLOW, is_task, label_of, when_of
 from dsdesk.engine.binding import Binder, Frozen
 from dsdesk.engine.context import Context, Look
 from dsdesk.engine.process import Done, Failed, Killed, Outcome, Params, Process, Wait
@@ -233,9 +234,9 @@ class RunWorkflow(Process[WorkflowState]):
         return self._processes[run.kind].definition.made_of == "tasks"
 
     def _conclude(self, context: Context, tasks: Tasks, state: WorkflowState) -> Outcome:
-        failed = tasks.unsuccessful
+        failed = [run for run in tasks.unsuccessful if tasks.walk.is_released(run.node)]
         if not failed and not tasks.walk.due:
-            context.update(offers=())
+            context.update(offers=(), notice=_overtaken(tasks))
             return Done()
         resumable = any(
             RETRY_AFRESH in run.offers or (RETRY in run.offers and run.kind != WORKFLOW) for run in failed
@@ -253,6 +254,26 @@ class RunWorkflow(Process[WorkflowState]):
         cause = f"{label_of(tasks.nodes[first.node])} (run {first.id}) {ending}: {why.cause}"
         cause += f" {some_of(names)} did not complete either." if names else ""
         return Failed(Failure(cause, why.remedy, why.details), is_told=True)
+
+
+def _overtaken(tasks: Tasks) -> str:
+    """Names the tasks that went ahead after a failure, before that was put right."""
+    diagram = tasks.plan.diagram
+    retried = (
+        run
+        for key, each in list(tasks.attempts.items())
+        if (run := tasks.latest(key)) and (len(each) > 1 or run.retried_at)
+    )
+    for run in retried:
+        anyway = (
+            link.target for link in diagram.links if link.source == run.node and when_of(link) == ALWAYS
+        )
+        later = filter(None, map(tasks.latest, paths.reached(anyway, paths.successors(diagram))))
+        since = run.retried_at or run.submitted_at
+        if early := [label_of(tasks.nodes[each.node]) for each in later if each.submitted_at < since]:
+            task = label_of(tasks.nodes[run.node])
+            return f"{some_of(early)} ran before {task} was retried, and was not repeated."
+    return ""
 
 
 def _notice(context: Context, tasks: Tasks) -> str:
