@@ -4,7 +4,7 @@ import contextlib
 import pickle
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from enum import IntEnum
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -13,6 +13,8 @@ from dsdesk.connectors.control import Control
 from dsdesk.connectors.lookup.spool import scratch_file
 from dsdesk.dataflow.table import Table
 from dsdesk.model.errors import DeskError
+
+_GAP = "\0"
 
 Staged = TypeVar("Staged", bound="Output")
 
@@ -80,10 +82,27 @@ class Tables:
             pickler = pickle.Pickler(self._file, pickle.HIGHEST_PROTOCOL)
             # Remembering each value would take most of the time.
             pickler.fast = True
-            pickler.dump(table)
+            pickler.dump(_with_columns(table, _joined))
             self._count += 1
             self.rows += table.rows
 
     def __iter__(self) -> Iterator[Table]:
         self._file.seek(0)
-        return (pickle.load(self._file) for _each in range(self._count))
+        return (_with_columns(pickle.load(self._file), _split) for _each in range(self._count))
+
+
+def _with_columns(table: Table, change: Callable[[Sequence[Any]], Sequence[Any]]) -> Table:
+    return table._replace(batch=table.batch._replace(columns=list(map(change, table.batch.columns))))
+
+
+def _joined(column: Sequence[Any]) -> Sequence[Any]:
+    """One long text is stored several times as fast as many short ones."""
+    try:
+        text = _GAP.join(column)
+    except TypeError:
+        return column
+    return text if text.count(_GAP) == len(column) - 1 else column
+
+
+def _split(column: Sequence[Any]) -> Sequence[Any]:
+    return column.split(_GAP) if isinstance(column, str) else column

@@ -1,15 +1,17 @@
 """Turns a source's columns into the properties of JSON records."""
 
+import contextlib
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
+from types import NoneType
 from typing import Any, NamedTuple
 
 from dsdesk.model import records
 from dsdesk.model.composite import parts_of
 from dsdesk.model.errors import DeskError, InvalidInput
 from dsdesk.model.macros.compiler import VALUE, Macro
-from dsdesk.model.macros.values import MacroError
+from dsdesk.model.macros.values import MAX_TEXT, MacroError
 from dsdesk.model.wording import sentence, some_of
 
 Column = Sequence[Any]
@@ -19,6 +21,8 @@ Path = tuple[str, ...]
 PARTS = NAME, JSON_PROP, MACRO = "Name", "JsonProp", "Macro"
 MAX_FIELDS = 1000
 
+# Changing its case can make a text three times as long.
+_MOST_AT_ONCE = MAX_TEXT // 3
 _NUMBERED = re.compile(r"column ?\{?([0-9]{1,4})\}?")
 
 
@@ -115,11 +119,9 @@ class Mapper:
         return not self._sources[position]
 
     def values(self, columns: Sequence[Column], first_row: int = 1) -> list[Column]:
-        """A column for each field. Raises a DeskError that names the field and the row."""
+        """A column for each field, fit for JSON. Raises a DeskError that names the field and the row."""
         converted = []
-        for field, sources in zip(self._fields, self._sources, strict=True):
-            given = {name: columns[place] for name, place in sources.items()}
-            values = _evaluated(field, given, len(columns[0]), first_row) if field.macro else given[VALUE]
+        for field, values in zip(self._fields, self.mapped(columns, first_row), strict=True):
             try:
                 records.check_column(values)
             except records.NotJson as error:
@@ -127,6 +129,14 @@ class Mapper:
                 raise DeskError(cause, "Convert it in the query.") from None
             converted.append(values)
         return converted
+
+    def mapped(self, columns: Sequence[Column], first_row: int = 1) -> Iterator[Column]:
+        for field, sources in zip(self._fields, self._sources, strict=True):
+            given = {name: columns[place] for name, place in sources.items()}
+            if field.macro is None:
+                yield given[VALUE]
+            else:
+                yield _at_once(field.macro, given) or _evaluated(field, given, len(columns[0]), first_row)
 
     def _sources_of(self, field: Field) -> dict[str, int]:
         sources = {}
@@ -157,6 +167,24 @@ class Mapper:
     def _listing(self) -> str:
         names = [name[:40] or f"Column {number}" for number, name in enumerate(self._names, 1)]
         return f"Its columns are {some_of(names, 30)}."
+
+
+def _at_once(macro: Macro, given: Mapping[str, Column]) -> Column | None:
+    """A shortcut for a macro on one column of text. Nothing, if it must go row by row."""
+    if len(given) != 1 or not macro.is_repeatable:
+        return None
+    ((name, column),) = given.items()
+    if macro.text_steps:
+        # A value that is not text raises TypeError.
+        with contextlib.suppress(TypeError):
+            if len("".join(column)) <= _MOST_AT_ONCE:
+                for step in macro.text_steps:
+                    column = list(map(step, column))
+                return column
+    if set(map(type, column)) <= {str, NoneType} and 2 * len(distinct := set(column)) <= len(column):
+        with contextlib.suppress(MacroError):
+            return list(map({each: macro({name: each}) for each in distinct}.__getitem__, column))
+    return None
 
 
 def _evaluated(field: Field, given: Mapping[str, Column], count: int, first_row: int) -> list[Any]:

@@ -1,14 +1,20 @@
+import io
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dsdesk.connectors.tabular.batches import Batch
 from dsdesk.dataflow import attempt, channels
 from dsdesk.dataflow.period import period_in
+from dsdesk.dataflow.staging import Tables
+from dsdesk.dataflow.table import Origin, Table
 from dsdesk.desk import demo_graphs
 from dsdesk.diagram.document import Node
 from dsdesk.diagram.graph import operators_own as own
 from dsdesk.diagram.graph import operators_sap as sap
 from dsdesk.model.errors import InvalidInput
+from dsdesk.model.field_mapping import Mapper, fields_in
 from dsdesk.model.run import RunStatus
 from tests.dataflow.graphs import drawn, loader, node, reader, script, tap, writer
 from tests.sql.rig import SqliteFile, Warehouse, counting
@@ -206,3 +212,21 @@ async def test_the_demo_loads_its_orders_and_judges_readings(graphs, desk, tmp_p
 @given(st.integers(0, 99), st.integers(0, 999))
 def test_periods_add_up(minutes, milliseconds):
     assert period_in(f"{minutes}m{milliseconds}ms") == pytest.approx(60 * minutes + milliseconds / 1000)
+
+
+@given(
+    st.sampled_from(["ToUpper(Trim(@Value))", "TrimEnd(@value)", "Trim(@Value, 'a')", "Length(@Value) + 1"]),
+    st.lists(st.sampled_from([" aß ", "", "a", None, 1, True]) | st.text(max_size=3), max_size=4),
+)
+def test_a_whole_column_is_mapped_as_its_values_are(macro, column):
+    (field,) = fields = fields_in([f"a, b, {macro}"])
+    assert list(Mapper(fields, ["a"]).mapped([column * 3])) == [
+        [field.macro({"value": each}) for each in column * 3]
+    ]
+
+
+@given(st.lists(st.none() | st.text("a\0", max_size=2), max_size=3))
+def test_rows_come_back_from_disk_as_they_were(column):
+    tables = Tables(io.BytesIO())
+    tables.add(table := Table(["a"], Batch([column], str), Origin()))
+    assert list(tables) == [table]

@@ -121,7 +121,7 @@ def map_fields(instance: Instance) -> None:
     for given, tables in itertools.groupby(instance.tables(), lambda table: table.names):
         mapper = Mapper(fields, given)
         for table in tables:
-            columns, origin = mapper.values(table.batch.columns, table.first_row), table.origin
+            columns, origin = list(mapper.mapped(table.batch.columns, table.first_row)), table.origin
             if has_macros and origin.is_text:
                 # Not every value is text any more, so what stood for NULL must become it.
                 origin = structs.replace(origin, is_text=False)

@@ -29,6 +29,7 @@ class Life:
         self._has_begun = False
         self._is_source = True
         self._listeners = 0
+        self._last_lane = 0
 
     def live(self, script: str) -> NoReturn:
         host = self.host
@@ -39,7 +40,7 @@ class Life:
             self._has_begun = True
             while self.settle() or self._listeners:
                 host.changed.wait(_LOOK_SECONDS if self._is_source else None)
-            host.use_lane(host.open_lane())
+            host.use_lane(self._last_lane)
         if is_unfinished or (host.is_cut and self._own_threads()):
             host.line.write(wire.CUT_OFF)
         for handler in self.handlers:
@@ -61,6 +62,9 @@ class Life:
                 host.start(partial(self._tick, timer))
             is_ticking = any(not isinstance(each, tuple) for each in self._served)
             is_source = not host.is_cut and (is_ticking or self._own_threads())
+            # Opened before the others close, or dsdesk would see a script that can never go on.
+            if not (is_source or self._listeners or self._last_lane):
+                self._last_lane = host.open_lane()
             if is_source != self._is_source:
                 self._is_source = is_source
                 host.hold_source(1 if is_source else -1)

@@ -60,9 +60,9 @@ class _Script:
                 raise self._error
             instance.check()
         finally:
-            self._count(1 - len(self._open))
             process.kill(child)
             instance.stop()
+            self._count(1 - len(self._open))
             for lane in self._lanes.values():
                 lane.put(())
             for thread in self._threads:

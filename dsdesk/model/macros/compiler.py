@@ -39,6 +39,8 @@ _EFFORT = " effort"
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _CONTROLS = {"If": 2, "IfElse": 3, "ForEachItem": 2, "ForEach": 2}
 _SPELLINGS = {name.casefold(): name for name in (*FUNCTIONS, *_CONTROLS)}
+_CHANGING = {"NewGuid", "Now", "Today"}
+_TEXT_STEPS = {"Trim", "TrimStart", "TrimEnd", "ToUpper", "ToLower"}
 _FAULTS = (ValueError, ArithmeticError, RecursionError)
 
 
@@ -46,9 +48,13 @@ class Macro:
     def __init__(self, source: str) -> None:
         """Raises MacroError."""
         compiler = _Compiler()
-        self._root = compiler.node(parsed(source))
+        self._root = compiler.node(tree := parsed(source))
         # The variables that it must be given, by folded name, with where each is first used.
         self.inputs = compiler.inputs
+        # The same values always give the same result.
+        self.is_repeatable = _CHANGING.isdisjoint(compiler.called)
+        # If all that it does is to trim @Value or change its case: those steps, innermost first.
+        self.text_steps = _text_steps(tree)
 
     def __call__(self, variables: Scope) -> Any:
         """It changes `variables`. Raises MacroError."""
@@ -56,6 +62,17 @@ class Macro:
         original = variables.get(VALUE)
         result = self._root(variables)
         return original if result is NOTHING else result
+
+
+def _text_steps(tree: Tree[Token]) -> list[Callable[[str], str]]:
+    steps: list[Callable[[str], str]] = []
+    while tree.data == "call" and len(tree.children) == 2:
+        typed, argument = tree.children
+        if (name := _SPELLINGS[str(typed).casefold()]) not in _TEXT_STEPS or not isinstance(argument, Tree):
+            return []
+        steps.insert(0, FUNCTIONS[name].work)
+        tree = argument
+    return steps if tree.data == "variable" and str(tree.children[0]).casefold() == f"@{VALUE}" else []
 
 
 def _fault(error: Exception, place: int, subject: str = "") -> MacroError:
@@ -96,6 +113,7 @@ def _place(tree: Tree[Token]) -> int:
 class _Compiler:
     def __init__(self) -> None:
         self.inputs: dict[str, int] = {}
+        self.called: set[str] = set()
         self._assigned: set[str] = set()
         self._depth = 0
 
@@ -211,6 +229,7 @@ class _Compiler:
             near = difflib.get_close_matches(typed.casefold(), _SPELLINGS, 1)
             guess = f"; is {_SPELLINGS[near[0]]} meant?" if near else ""
             raise MacroError(f"there is no function {typed[:40]}{guess}", at)
+        self.called.add(name)
         function = FUNCTIONS.get(name)
         most = len(function.readers) if function else _CONTROLS[name]
         least = most - (function.optional if function else 0)
