@@ -110,4 +110,6 @@ def dsdesk(context: click.Context) -> None:
             raise click.ClickException(
                 "There is no display for the window. `dsdesk --help` lists the commands."
             )
+        # The window's imports leave no garbage either, and it collects by itself from then on.
+        gc.disable()
         context.exit(context.obj.open(demo=False))

@@ -4,19 +4,18 @@ import asyncio
 import math
 from collections.abc import Awaitable, Callable
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import httpx
-
-from dsdesk.connectors import network
-from dsdesk.connectors.basic import Basic
 from dsdesk.connectors.budget import Budget
-from dsdesk.connectors.oauth import OAuth
 from dsdesk.connectors.secrets import Secrets
-from dsdesk.connectors.transport import POOL_SIZE, Answer, Transport
 from dsdesk.model.connection import Connection, Reach
 from dsdesk.model.connection_kinds import kind_of
 from dsdesk.model.errors import NotDelivered, RemoteError, SignInNeeded, Throttled
+
+if TYPE_CHECKING:
+    import httpx
+
+    from dsdesk.connectors.transport import Answer
 
 BeforeSend = Callable[[], Awaitable[None]]
 
@@ -28,6 +27,11 @@ class Session:
     """A connection's authorised requests, within its budget."""
 
     def __init__(self, connection: Connection, secrets: Secrets, budget: Budget | None = None) -> None:
+        # Listing and reporting need no HTTP library, and start sooner without.
+        from dsdesk.connectors.basic import Basic
+        from dsdesk.connectors.oauth import OAuth
+        from dsdesk.connectors.transport import POOL_SIZE, Transport
+
         self.connection = connection
         self.transport = Transport(connection, secrets)
         self.oauth = OAuth(connection, secrets, self.transport)
@@ -55,10 +59,11 @@ class Session:
 
     async def request(
         self, method: str, url: str, before_send: BeforeSend | None = None, **options: Any
-    ) -> Answer:
+    ) -> "Answer":
         """`before_send` runs once all the waiting is over, to record that the request is about to leave."""
+        from dsdesk.connectors import network
 
-        async def send(auth: httpx.Auth) -> Answer:
+        async def send(auth: "httpx.Auth") -> "Answer":
             if before_send:
                 await before_send()
             return await self.transport.send(method, url, auth=auth, **options)
@@ -95,7 +100,7 @@ class Session:
         await self.transport.close()
 
 
-def retry_after(answer: Answer) -> float:
+def retry_after(answer: "Answer") -> float:
     text = answer.headers.get("retry-after") or answer.headers.get("x-ratelimit-reset") or ""
     try:
         if answer.date and text.endswith("GMT"):

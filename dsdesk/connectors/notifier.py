@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl
 
-import truststore
-
 from dsdesk.model.alert import Alert, AlertKind
 from dsdesk.model.connection import is_loopback
 from dsdesk.model.errors import DeskError, InvalidInput, NotDelivered
@@ -105,6 +103,8 @@ def _plugin(address: str, allow_unencrypted: bool) -> "NotifyBase":
 @contextlib.contextmanager
 def _system_trust() -> Iterator[None]:
     """Apprise takes no SSL context, and on its own would not trust a company's root certificate."""
+    import truststore
+
     with _trust_lock:
         _trust_users.append(None)
         truststore.inject_into_ssl()

@@ -6,7 +6,6 @@ from pathlib import Path
 from dsdesk.desk.exports import Subject, exported, format_of
 from dsdesk.desk.files import write_file
 from dsdesk.desk.jobs import DEFINITIONS
-from dsdesk.desk.support_bundle import support_bundle
 from dsdesk.model.run import Run
 from dsdesk.ui.dialogs.prompts import file_to_save
 from dsdesk.ui.shell import Shell
@@ -50,6 +49,8 @@ async def save_log(shell: Shell, run: Run) -> None:
 
 
 async def save_bundle(shell: Shell, run_ids: Sequence[int] = ()) -> None:
+    from dsdesk.desk.support_bundle import support_bundle
+
     await save(
         shell,
         "Support bundle",

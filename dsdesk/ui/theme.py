@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QToolButton
 
 from dsdesk.model.run import Run, RunStatus, State
 from dsdesk.model.wording import one_line, status_word
+from dsdesk.ui.glyphs import ColouredIcon
 from dsdesk.ui.resources import resource_path
 
 GAP = 8
@@ -288,12 +289,8 @@ def tool_button(glyph: str, name: str, keys: str, action: Callable[[], None]) ->
 
 
 @cache
-def coloured_icon(name: str, colour: str) -> QIcon:
-    # Loading the icon fonts takes over 100 ms, so it waits for the first icon drawn.
-    import qtawesome
-
-    glyph: QIcon = qtawesome.icon(name, color=colour)
-    return glyph
+def coloured_icon(name: str, colour: str) -> ColouredIcon:
+    return ColouredIcon(name, colour)
 
 
 class _ThemedIcon(QIconEngine):

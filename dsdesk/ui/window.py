@@ -2,8 +2,9 @@
 
 import asyncio
 import contextlib
+import pkgutil
 from collections.abc import AsyncIterator
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QCloseEvent
@@ -14,20 +15,10 @@ from dsdesk.desk.local_work import quitting_means, work_under_way
 from dsdesk.model.wording import counted
 from dsdesk.store.events import Topic
 from dsdesk.ui import theme
-from dsdesk.ui.canvas.workbench import Workbench
 from dsdesk.ui.dialogs.prompts import confirm
 from dsdesk.ui.menus import add_menus
 from dsdesk.ui.message_queue import MessageQueue
-from dsdesk.ui.pages.connections import ConnectionsPage
-from dsdesk.ui.pages.graphs.page import GraphsPage
-from dsdesk.ui.pages.messages import MessagesPage
-from dsdesk.ui.pages.overview import OverviewPage
 from dsdesk.ui.pages.page import Page
-from dsdesk.ui.pages.runs.page import RunsPage
-from dsdesk.ui.pages.schedules.page import SchedulesPage
-from dsdesk.ui.pages.settings import SettingsPage
-from dsdesk.ui.pages.templates import TemplatesPage
-from dsdesk.ui.pages.workflows.page import WorkflowsPage
 from dsdesk.ui.shell import Shell
 from dsdesk.ui.sidebar import Sidebar
 from dsdesk.ui.status_bar import StatusBar
@@ -35,19 +26,26 @@ from dsdesk.ui.tray import Tray
 from dsdesk.ui.warning_strip import WarningStrip
 from dsdesk.ui.widgets import column, holder, row
 
+if TYPE_CHECKING:
+    from dsdesk.ui.canvas.workbench import Workbench
+    from dsdesk.ui.pages.connections import ConnectionsPage
+    from dsdesk.ui.pages.runs.page import RunsPage
+
 P = TypeVar("P", bound=Page)
 
-_PAGES: dict[type[Page], tuple[str, str, str]] = {
-    OverviewPage: ("", "Overview", "mdi6.view-dashboard-outline"),
-    RunsPage: ("", "Runs", "mdi6.play-circle-outline"),
-    MessagesPage: ("", "Messages", "mdi6.inbox-outline"),
-    TemplatesPage: ("Library", "Templates", "mdi6.bookmark-outline"),
-    WorkflowsPage: ("Library", "Workflows", "mdi6.sitemap-outline"),
-    GraphsPage: ("Library", "Graphs", GraphsPage.glyph),
-    SchedulesPage: ("Library", "Schedules", "mdi6.calendar-clock-outline"),
-    ConnectionsPage: ("Set-up", "Connections", "mdi6.power-plug-outline"),
-    SettingsPage: ("Set-up", "Settings", "mdi6.cog-outline"),
+# A page's module is imported when the page is first opened.
+_PAGES = {
+    "Overview": ("", "mdi6.view-dashboard-outline", "overview:OverviewPage"),
+    "Runs": ("", "mdi6.play-circle-outline", "runs.page:RunsPage"),
+    "Messages": ("", "mdi6.inbox-outline", "messages:MessagesPage"),
+    "Templates": ("Library", "mdi6.bookmark-outline", "templates:TemplatesPage"),
+    "Workflows": ("Library", "mdi6.sitemap-outline", "workflows.page:WorkflowsPage"),
+    "Graphs": ("Library", "mdi6.graph-outline", "graphs.page:GraphsPage"),
+    "Schedules": ("Library", "mdi6.calendar-clock-outline", "schedules.page:SchedulesPage"),
+    "Connections": ("Set-up", "mdi6.power-plug-outline", "connections:ConnectionsPage"),
+    "Settings": ("Set-up", "mdi6.cog-outline", "settings:SettingsPage"),
 }
+_TITLES = {place.partition(":")[2]: title for title, (_section, _glyph, place) in _PAGES.items()}
 _ROOM_FOR_THE_FRAME = QSize(16, 48)
 _QUITTING_MEANS = (
     "Jobs keep running in SAP, and dsdesk picks them up when it starts again. Until then, unless dsdesk "
@@ -66,8 +64,9 @@ class MainWindow(QMainWindow):
         self.sidebar, self.status, self.warnings = Sidebar(title), StatusBar(shell), WarningStrip(shell)
         self.queue = MessageQueue(shell)
         self.tray = Tray(shell, self.come_forward, self.quit)
-        for page, entry in _PAGES.items():
-            self.sidebar.add(*entry).clicked.connect(lambda _checked=False, page=page: self.open(page))
+        for name, (section, glyph, _place) in _PAGES.items():
+            entry = self.sidebar.add(section, name, glyph)
+            entry.clicked.connect(lambda _checked=False, name=name: self.go_to(name))
         self.setCentralWidget(
             holder(row(self.sidebar, column(self.warnings, self._stack, spacing=0), spacing=0))
         )
@@ -78,8 +77,8 @@ class MainWindow(QMainWindow):
         self.resize((self.screen().availableSize() - _ROOM_FOR_THE_FRAME).boundedTo(QSize(1360, 850)))
         if isinstance(geometry := shell.memory.value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
-        shell.run_wanted.connect(lambda run_id: self.open(RunsPage).show_run(run_id))
-        shell.connection_wanted.connect(lambda: self.open(ConnectionsPage).add())
+        shell.run_wanted.connect(lambda run_id: cast("RunsPage", self.go_to("Runs")).show_run(run_id))
+        shell.connection_wanted.connect(lambda: cast("ConnectionsPage", self.go_to("Connections")).add())
         shell.counted.connect(self._show_counts)
         shell.settings_changed.connect(self.apply_theme)
         shell.on(self.come_forward, Topic.RAISE_WINDOW)
@@ -91,7 +90,8 @@ class MainWindow(QMainWindow):
 
     def go_to(self, title: str) -> Page:
         """Opens the page of that title in the sidebar."""
-        return self.open(next(page for page, entry in _PAGES.items() if entry[1] == title))
+        kind: type[Page] = pkgutil.resolve_name(f"dsdesk.ui.pages.{_PAGES[title][2]}")
+        return self.open(kind)
 
     def open(self, kind: type[P]) -> P:
         """A page is built when it is first opened."""
@@ -99,7 +99,7 @@ class MainWindow(QMainWindow):
             self._pages[kind] = kind(self.shell)
             self._stack.addWidget(self._pages[kind])
         page = self._pages[kind]
-        self.sidebar.entries[_PAGES[kind][1]].setChecked(True)
+        self.sidebar.entries[_TITLES[kind.__name__]].setChecked(True)
         if self._stack.currentWidget() is not page:
             self._stack.setCurrentWidget(page)
             page.setFocus()
@@ -134,7 +134,9 @@ class MainWindow(QMainWindow):
             self.quit()
 
     @property
-    def _unsaved(self) -> list[tuple[Page, Workbench]]:
+    def _unsaved(self) -> list[tuple[Page, "Workbench"]]:
+        from dsdesk.ui.canvas.workbench import Workbench
+
         benches = ((page, bench) for page in self._pages.values() for bench in page.findChildren(Workbench))
         return [(page, bench) for page, bench in benches if bench.session.is_unsaved]
 
@@ -173,7 +175,7 @@ async def open_window(
     try:
         with desk.feed.listening(window.shell.changed.emit):
             await window.shell.load()
-            window.open(OverviewPage if await desk.watches.exist() else RunsPage).setFocus()
+            window.go_to("Overview" if await desk.watches.exist() else "Runs").setFocus()
             window.come_forward()
             window.tray.announce()
             yield window

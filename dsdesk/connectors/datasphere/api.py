@@ -1,7 +1,7 @@
 """The routes that run, watch and control chains and flows."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import quote
 
 import msgspec
@@ -12,9 +12,11 @@ from dsdesk.connectors.datasphere import refusals
 from dsdesk.connectors.datasphere.flow_status import FlowStatus, read_flow_status
 from dsdesk.connectors.datasphere.logs import Log, LogHeader, moment
 from dsdesk.connectors.datasphere.refusals import Target
-from dsdesk.connectors.transport import Answer
 from dsdesk.model.errors import Refused, Uncertain
 from dsdesk.model.wording import plain
+
+if TYPE_CHECKING:
+    from dsdesk.connectors.transport import Answer
 
 PUBLISHED = "/api/v1/datasphere"
 # What SAP's command-line client calls. Nothing is started or controlled through these.
@@ -61,7 +63,7 @@ class Datasphere:
         self._tenant = session.connection.url
         self._flows = (session.connection.flow_url or self._tenant) + PUBLISHED
 
-    async def get(self, url: str, doing: str, space: str = "", **options: Any) -> Answer:
+    async def get(self, url: str, doing: str, space: str = "", **options: Any) -> "Answer":
         answer = await self.session.request("GET", url if "://" in url else self._tenant + url, **options)
         if answer.status >= 300:
             raise refusals.explain(answer, doing, space)
@@ -195,10 +197,10 @@ class Datasphere:
             raise refusals.explain(answer, f"{verb} {target.name}", target.space)
         await _acceptance(answer)
 
-    async def _post(self, url: str, before_send: BeforeSend | None, **options: Any) -> Answer:
+    async def _post(self, url: str, before_send: BeforeSend | None, **options: Any) -> "Answer":
         learned = self.session.learned
 
-        async def post() -> Answer:
+        async def post() -> "Answer":
             headers = {"x-csrf-token": learned["csrf"]} if "csrf" in learned else {}
             return await self.session.request("POST", url, before_send, headers=headers, **options)
 
@@ -218,7 +220,7 @@ class Datasphere:
         return await post()
 
 
-async def _acceptance(answer: Answer) -> object:
+async def _acceptance(answer: "Answer") -> object:
     """The body of a 2xx, if any. A web page or broken JSON is no proof that SAP acted."""
     if answer.is_html:
         raise answer.unusable()

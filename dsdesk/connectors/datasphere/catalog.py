@@ -1,15 +1,15 @@
 """The lists that pickers offer. Any of them may be forbidden, so a name can always be typed."""
 
 import re
-from typing import Any
-
-import httpx
+from typing import TYPE_CHECKING, Any
 
 from dsdesk.connectors.datasphere.api import CLI_FAMILY, PUBLISHED, Datasphere, path
-from dsdesk.connectors.transport import Answer
 from dsdesk.model.connection import Listed
 from dsdesk.model.errors import Refused, Throttled, Uncertain
 from dsdesk.model.wording import one_line
+
+if TYPE_CHECKING:
+    from dsdesk.connectors.transport import Answer
 
 MAX_ENTRIES = 50_000
 _SPACES_PAGE = 500
@@ -61,12 +61,14 @@ async def _pages(
         # A server that ignores paging would otherwise repeat one page for ever.
         if is_last or len(found) == before:
             break
+        from httpx import QueryParams
+
         # Only the link's query is used, so that the token never follows it to another host.
-        page = dict(httpx.QueryParams(next_link.partition("?")[2])) or query | {f"{prefix}skip": seen}
+        page = dict(QueryParams(next_link.partition("?")[2])) or query | {f"{prefix}skip": seen}
     return list(found.values())
 
 
-async def _get(api: Datasphere, route: str, doing: str, space: str, query: dict[str, Any]) -> Answer:
+async def _get(api: Datasphere, route: str, doing: str, space: str, query: dict[str, Any]) -> "Answer":
     try:
         return await api.get(route, doing, space, params=query)
     except Throttled:
@@ -74,7 +76,7 @@ async def _get(api: Datasphere, route: str, doing: str, space: str, query: dict[
         return await api.get(route, doing, space, params=query)
 
 
-async def _rows(answer: Answer) -> tuple[list[Any], str]:
+async def _rows(answer: "Answer") -> tuple[list[Any], str]:
     body = await answer.parsed(object)
     if isinstance(body, list):
         return body, ""

@@ -1,13 +1,16 @@
 """Turns SAP's ways of saying no into a cause and a remedy."""
 
 import re
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from dsdesk.connectors.datasphere.logs import CHAINS, Log
-from dsdesk.connectors.transport import Answer
 from dsdesk.model.errors import Refused, RemoteError
 from dsdesk.model.wording import one_line, sentence
+
+if TYPE_CHECKING:
+    from dsdesk.connectors.transport import Answer
 
 CONSENT_REMEDY = (
     "In SAP Datasphere, open your profile's Settings and give consent under Authorized Consent Settings."
@@ -58,7 +61,7 @@ class AlreadyRunning(Refused):
         )
 
 
-def message_in(answer: Answer) -> str:
+def message_in(answer: "Answer") -> str:
     fields = answer.fields()
     for holder in (fields.get("details"), fields.get("error"), fields):
         if isinstance(holder, dict) and isinstance(holder.get("message"), str):
@@ -70,7 +73,7 @@ def _mentions(text: str, *patterns: str) -> bool:
     return any(re.search(pattern, text, re.IGNORECASE) for pattern in patterns)
 
 
-def explain(answer: Answer, doing: str, space: str = "") -> RemoteError:
+def explain(answer: "Answer", doing: str, space: str = "") -> RemoteError:
     """The error for an answer that is no success. `doing` completes "SAP refused to …"."""
     said = message_in(answer)
     if not 400 <= answer.status < 500 or answer.status == 408:
@@ -87,7 +90,7 @@ def explain(answer: Answer, doing: str, space: str = "") -> RemoteError:
     return Refused(answer.status, cause, remedy, answer.details)
 
 
-def explain_start(answer: Answer, target: Target) -> RemoteError:
+def explain_start(answer: "Answer", target: Target) -> RemoteError:
     said = message_in(answer)
     if _mentions(said, _ALREADY_RUNNING) or (
         answer.status == 409 and not _mentions(said, _DEPLOYMENT, _CONSENT)
