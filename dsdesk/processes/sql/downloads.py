@@ -3,7 +3,6 @@
 import os
 import re
 
-from dsdesk.connectors import download
 from dsdesk.engine.process import Params
 from dsdesk.model.connection import NO_PROXY, SYSTEM_PROXY, Connection, origin_of
 from dsdesk.model.connection_fields import web_address
@@ -15,6 +14,8 @@ from dsdesk.processes.sql.definitions import ALLOW_HTTP, CA_FILE, PROXY, SECRET_
 def way_for(params: Params) -> Connection:
     """An unsaved connection with the job's settings, or an InvalidInput that names the bad one."""
     allow_http = ALLOW_HTTP.clean(params.get(ALLOW_HTTP.name)) == YES
+    from dsdesk.connectors import download
+
     download.checked(params[URL.name], allow_http=allow_http)
     # Any other name would let an imported job send a connection's secret to its URL.
     if not re.fullmatch(r"(DSDESK_QUERY_\w+)?", params.get(SECRET_QUERY.name) or "", re.ASCII):
