@@ -13,8 +13,8 @@ from msgspec import structs
 from dsdesk.desk import demo_shop
 from dsdesk.desk.desk import Desk
 from dsdesk.diagram.document import Diagram, Drawing, Link, Node
-from dsdesk.diagram.layout import arranged
 from dsdesk.diagram.workflow.kinds import LAST, TRIGGER, WORKFLOW
+from dsdesk.diagram.workflow.places import arranged
 from dsdesk.model.connection import Connection
 from dsdesk.model.schedule import Schedule, Target
 from dsdesk.model.timetable import Cron, Timetable

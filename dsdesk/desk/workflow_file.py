@@ -11,9 +11,9 @@ from dsdesk.desk import template_file
 from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.desk.json_file import check_format, read_json
 from dsdesk.desk.withheld import without_secrets
-from dsdesk.diagram import layout
 from dsdesk.diagram.document import Diagram, Drawing, Link, Node
 from dsdesk.diagram.workflow import dwf, kinds, structure
+from dsdesk.diagram.workflow.places import arranged
 from dsdesk.model.definition import Kind
 from dsdesk.model.errors import InvalidInput
 from dsdesk.model.template import Template, clean_description, clean_name
@@ -149,7 +149,7 @@ def _checked(drawing: Drawing) -> Drawing:
         raise InvalidInput(fault)
     places = [(node.x, node.y) for node in diagram.nodes]
     if len(set(places)) < len(places) or not all(abs(each) < _FARTHEST for place in places for each in place):
-        diagram = layout.arranged(
+        diagram = arranged(
             structs.replace(diagram, nodes=tuple(structs.replace(node, x=0, y=0) for node in diagram.nodes))
         )
     return structs.replace(

@@ -14,6 +14,7 @@ SizeOf = Callable[[Node], tuple[float, float]]
 Neighbours = Mapping[int, list[int]]
 
 USUAL_SIZE = (184.0, 56.0)
+JUNCTION_SIZE = (72.0, 56.0)
 PORT_ROW = 20
 COLUMN_GAP = 64
 ROW_GAP = 24

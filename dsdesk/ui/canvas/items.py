@@ -8,13 +8,12 @@ from PySide6.QtGui import QPainterPath, QPainterPathStroker
 from dsdesk.diagram.conventions import LinkLook
 from dsdesk.diagram.dialect import Dialect
 from dsdesk.diagram.document import Link, Node, Port
-from dsdesk.diagram.layout import PORT_ROW, USUAL_SIZE, size_with
+from dsdesk.diagram.layout import JUNCTION_SIZE, PORT_ROW, USUAL_SIZE, size_with
 from dsdesk.model.wording import one_line
 
 WIDTH, HEAD_HEIGHT = USUAL_SIZE
 PORT_RADIUS = 4.5
 ARROW = 8
-_JUNCTION_WIDTH = 72
 # A file may hold any number, and Qt draws in 32-bit integers.
 _FARTHEST = 1e7
 
@@ -51,7 +50,7 @@ class Face(NamedTuple):
     def size(self) -> tuple[float, float]:
         if rows := self.port_rows:
             return size_with(rows)
-        return _JUNCTION_WIDTH if self.is_junction else WIDTH, HEAD_HEIGHT
+        return JUNCTION_SIZE if self.is_junction else USUAL_SIZE
 
     def port_height(self, place: int) -> float:
         return HEAD_HEIGHT + 4 + (place + 0.5) * PORT_ROW if self.port_rows else HEAD_HEIGHT / 2
