@@ -60,8 +60,7 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         for module, names in _COMMANDS.items():
             if cmd_name in names:
-                command: click.Command = getattr(_imported(module), cmd_name)
-                return command
+                return _with_whole_sentences(getattr(_imported(module), cmd_name))
         return None
 
     def resolve_command(
@@ -72,11 +71,13 @@ class _LazyGroup(click.Group):
             self.commands = {name: click.Command(name) for name in names}
         return super().resolve_command(ctx, args)
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """Whole sentences, wrapped, where click would cut them short."""
-        commands = ((name, self.get_command(ctx, name)) for name in self.list_commands(ctx))
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, each.get_short_help_str(200)) for name, each in commands if each])
+
+def _with_whole_sentences(command: click.Command) -> click.Command:
+    """In a list of commands, click wraps a short help, but cuts short one that it has to derive."""
+    command.short_help = command.get_short_help_str(200)
+    for member in command.commands.values() if isinstance(command, click.Group) else ():
+        _with_whole_sentences(member)
+    return command
 
 
 def _imported(module: str) -> ModuleType:
