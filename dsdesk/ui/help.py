@@ -88,7 +88,7 @@ class HelpWindow(QWidget):
         self.contents.setProperty("role", "plain")
         self.contents.setAccessibleName("Contents")
         self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.contents.currentItemChanged.connect(lambda item: item and self.open(item.data(_PLACE)))
+        self.contents.currentItemChanged.connect(lambda item: self.open(item.data(_PLACE)) if item else None)
         self.text = QTextBrowser(openLinks=False)
         self.text.setAccessibleName("Page")
         self.text.setFrameShape(QFrame.Shape.NoFrame)

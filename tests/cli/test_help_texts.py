@@ -1,3 +1,5 @@
+import runpy
+
 import click
 
 from dsdesk.cli.root import dsdesk
@@ -22,13 +24,24 @@ def test_every_command_and_option_explains_itself():
 
 
 def test_the_manual_names_every_command():
-    manual = (ROOT / "docs" / "terminal.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "command-reference.md").read_text(encoding="utf-8")
     commands = [" ".join(path) for path, command in every_command() if not isinstance(command, click.Group)]
-    assert not [name for name in commands if f"`{name}" not in manual]
+    assert not [name for name in commands if f"`{name} " not in manual or f"# {name}\n" not in manual]
+
+
+def test_the_references_are_current():
+    for name, content in runpy.run_path(str(ROOT / "packaging" / "reference.py"))["pages"]().items():
+        is_current = (ROOT / "docs" / name).read_text(encoding="utf-8") == content
+        assert is_current, f"docs/{name} is out of date. Run: python3 packaging/dev.py reference"
 
 
 def test_the_overview_cuts_no_sentence_short(terminal):
     assert "..." not in terminal("--help").stdout.partition("Commands:")[2]
+
+
+def test_no_group_cuts_a_sentence_short():
+    for path, command in every_command():
+        assert "..." not in command.get_help(click.Context(command)).partition("Commands:")[2], path
 
 
 def test_a_listing_loads_none_of_the_heavy_libraries(terminal):
