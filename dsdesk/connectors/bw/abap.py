@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dsdesk.connectors.bw.envelope import Malformed
-from dsdesk.connectors.bw.lines import in_units
+from dsdesk.connectors.bw.scanning import Array
 from dsdesk.connectors.tabular.batches import Batch
 from dsdesk.connectors.tabular.columns import MAX_PRECISION, Column, Type, folded
 from dsdesk.model.bw import Fields, whole_number
@@ -23,9 +23,10 @@ _DECIMALS = ("P", "DEC", "CURR", "QUAN")
 _FLOATS, _DATES, _TIMES = ("F", "FLTP"), ("D", "DATS"), ("T", "TIMS")
 _SIGNED = re.compile(r"([+-]?) ?([0-9]*)(?:\.([0-9]*))? ?([+-]?)")
 _MOST_REMEMBERED = 50_000
+_LARGEST_DIGITS = np.array([2, 9, 5, 9, 5, 9])
+_FIRST_SURROGATE = 0xD800
 
 Cell = str | None
-Grid = np.ndarray[Any, np.dtype[np.uint32]]
 
 
 class Field(NamedTuple):
@@ -51,13 +52,10 @@ class Layout:
         self._converters = [_Converter(field) for field in self.fields]
         self.columns = [converter.column for converter in self._converters]
 
-    def cut(self, records: list[str], place: Callable[[int], str]) -> Batch:
-        grid = self._grid(records)
+    def cut(self, grid: Array, place: Callable[[int], str]) -> Batch:
+        """The grid has a row of UTF-16 units for each record."""
         # For each place, every bit that any record has there.
         bits = np.bitwise_or.reduce(grid, axis=0)
-        if bits.max() > 0xFFFF:
-            grid = self._grid(list(map(in_units, records)))
-            bits = np.bitwise_or.reduce(grid, axis=0)
         # Blanks and zero bytes fill a field and the last line up.
         is_used = bits | 0x20 != 0x20
         if is_used[self.width :].any():
@@ -66,27 +64,36 @@ class Layout:
         columns: list[Sequence[Any]] = []
         for field, converter in zip(self.fields, self._converters, strict=True):
             span = slice(field.offset, field.offset + field.length)
-            texts = _texts(grid[:, span], is_used[span], keeps_indent=converter.is_text)
-            columns.append(converter.converted(texts, place, has_pairs=bits[span].max() >= 0xD800))
+            codes = _trimmed(grid[:, span], is_used[span], keeps_indent=converter.is_text)
+            columns.append(converter.converted(codes, place))
         return Batch(columns, place)
 
-    def _grid(self, records: list[str]) -> Grid:
-        """A row of character codes for each record."""
-        longest = max(self.width, max(map(len, records)))
-        return np.array(records, dtype=f"U{longest}").view(np.uint32).reshape(len(records), longest)
+
+def _trimmed(units: Array, is_used: Array, *, keeps_indent: bool) -> Array:
+    """Without the places that are blank in every record, and as wide as numpy's characters."""
+    if not (used := is_used.nonzero()[0]).size:
+        return np.zeros((len(units), 1), np.uint32)
+    return units[:, 0 if keeps_indent else used[0] : used[-1] + 1].astype(np.uint32)
 
 
-def _texts(codes: Grid, is_used: np.ndarray[Any, Any], *, keeps_indent: bool) -> list[str]:
-    """Places that are blank in every record are left out first, since stripping is slow."""
-    if not (used := np.flatnonzero(is_used)).size:
-        return [""] * len(codes)
-    codes = codes[:, 0 if keeps_indent else used[0] : used[-1] + 1]
+def _texts(codes: Array, *, keeps_indent: bool) -> list[str]:
     cells = codes.view(f"U{codes.shape[1]}")[:, 0]
     if codes[:, -1].min() <= 0x20:
         cells = np.char.rstrip(cells, " ")
     if not keeps_indent and codes[:, 0].min() <= 0x20:
         cells = np.char.lstrip(cells, " ")
-    return list(cells.tolist())
+    texts: list[str] = cells.tolist()
+    return texts
+
+
+def _usual_times(codes: Array) -> list[str] | None:
+    """If all are six digits. A day has too many seconds for remembering them to help."""
+    # What is below the digits wraps round to a large number.
+    if codes.shape[1] != len(_LARGEST_DIGITS) or ((digits := codes - ord("0")) > _LARGEST_DIGITS).any():
+        return None
+    if (10 * digits[:, 0] + digits[:, 1]).max() > 23:
+        return None
+    return _texts(np.insert(codes, [2, 4], ord(":"), axis=1), keeps_indent=True)
 
 
 def _field(row: Fields) -> Field:
@@ -134,8 +141,11 @@ class _Converter(dict[str, Cell]):
         cell = self[text] = self._one(text)
         return cell
 
-    def converted(self, texts: list[str], place: Callable[[int], str], *, has_pairs: bool) -> Sequence[Cell]:
-        if self.is_text and not has_pairs:
+    def converted(self, codes: Array, place: Callable[[int], str]) -> Sequence[Cell]:
+        if self._one is _time and (times := _usual_times(codes)):
+            return times
+        texts = _texts(codes, keeps_indent=self.is_text)
+        if self.is_text and codes.max() < _FIRST_SURROGATE:
             return texts
         if self._usual:
             joined = "\n".join(texts) + "\n"

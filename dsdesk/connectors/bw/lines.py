@@ -2,94 +2,49 @@
 
 import binascii
 import itertools
-import operator
 import re
-from collections.abc import Iterable, Sequence
-from typing import AnyStr, NamedTuple
+from collections.abc import Iterable
+from typing import AnyStr
 
-from dsdesk.connectors.bw.envelope import Malformed, Message, parsed
+import numpy as np
+
+from dsdesk.connectors.bw.envelope import Malformed
+from dsdesk.connectors.bw.scanning import GOES_ON, Array, scanned
 from dsdesk.connectors.bw.soap import reply_in
 from dsdesk.connectors.transport import Answer
 
 LINE_LENGTH = 250
-_PEEK_BYTES = 2**16
-
-# The flag is a character, or in raw lines perhaps a byte in base64.
-_GOES_ON = {"X": True, "WA==": True, "": False, "AA==": False, "IA==": False}
-_FIRST_LINE = b"<RESULTDATA><item><DATA>"
-# What follows each "<" from the end of one line's data to the start of the next line's, apart from the flag.
-_TAGS = {1: b"/DATA>", 3: b"/CONTINUATION>", 4: b"/item>", 5: b"item>"}
-_FLAGS = {f"CONTINUATION>{text}".encode(): goes_on for text, goes_on in _GOES_ON.items()}
-_UTF_8 = re.compile(rb"""<(?!\?)|<\?xml version=.1\.0.(?: encoding=.utf-8.)? ?\?>""", re.IGNORECASE)
 
 
-class Lines(NamedTuple):
-    reply: Message
-    # In UTF-8.
-    texts: list[bytes]
-    goes_on: list[bool]
-
-
-def lines_in(answer: Answer, module: str) -> Lines:
-    rest, texts, flags = _cut_out(answer.body)
-    reply = reply_in(answer, module, rest)
-    for row in reply.table("RESULTDATA"):
-        if "DATA" not in row:
+class Lines:
+    def __init__(self, answer: Answer, module: str) -> None:
+        self._scan = scanned(answer.body)
+        self.reply = reply_in(answer, module, self._scan.rest)
+        rows = self.reply.table("RESULTDATA")
+        if any("DATA" not in row for row in rows):
             raise Malformed("Its lines have no field DATA.")
-        texts.append(row["DATA"].encode())
-        flags.append(_flag(row.get("CONTINUATION", "")))
-    return Lines(reply, texts, flags)
+        self._parsed = [row["DATA"].encode() for row in rows]
+        flags = np.array([_flag(row.get("CONTINUATION", "")) for row in rows], bool)
+        self._goes_on = np.concatenate([self._scan.goes_on, flags])
 
+    def bounds(self) -> Array:
+        """Where each record's lines begin, and lastly where they all end."""
+        if self._goes_on[-1:].any():
+            raise Malformed("Its last record breaks off.")
+        return np.concatenate([[0], np.flatnonzero(~self._goes_on) + 1])
 
-def _cut_out(body: bytes) -> tuple[bytes, list[bytes], list[bool]]:
-    """The answer without its plainly written lines, and those lines.
-
-    Making XML elements of them would take longer than all the rest of decoding. Whatever is written in any
-    other way, and always the last line, is left to the XML parser.
-    """
-    first = body.find(_FIRST_LINE) + len(_FIRST_LINE) - len(b"<DATA>")
-    last = body.rfind(b"<DATA>")
-    if _FIRST_LINE not in body or last <= first or b"<!" in body[:first] or not _UTF_8.match(body):
-        return body, [], []
-    table = body[first + 1 : last]
-    for empty in (b"DATA", b"CONTINUATION"):
-        if b"<%s/>" % empty in table[:_PEEK_BYTES]:
-            table = table.replace(b"<%s/>" % empty, b"<%s></%s>" % (empty, empty))
-    pieces = table.split(b"<")
-    count, rest = divmod(len(pieces), 6)
-    texts = list(map(bytes.removeprefix, pieces[::6], itertools.repeat(b"DATA>")))
-    removed = sum(map(len, pieces[::6])) - sum(map(len, texts))
-    counts = {removed // len(b"DATA>"), *(pieces[place::6].count(tag) for place, tag in _TAGS.items())}
-    if rest or counts != {count} or set(pieces[2::6]) - _FLAGS.keys():
-        return body, [], []
-    if b"&" in table or b"\r" in table:
-        _unescape(texts)
-    return body[:first] + body[last:], texts, list(map(_FLAGS.__getitem__, pieces[2::6]))
-
-
-def _unescape(texts: list[bytes]) -> None:
-    # As numbers, bytes are found several times faster.
-    places = [place for place, text in enumerate(texts) if 0x26 in text or 0x0D in text]
-    elements = parsed(b"<a><b>%s</b></a>" % b"</b><b>".join(texts[place] for place in places))
-    for place, element in zip(places, elements, strict=False):
-        texts[place] = (element.text or "").encode()
+    def texts(self, first: int, stop: int) -> list[bytes]:
+        """In UTF-8."""
+        found = len(self._scan.starts)
+        return (
+            self._scan.texts(slice(first, stop)) + self._parsed[max(0, first - found) : max(0, stop - found)]
+        )
 
 
 def _flag(text: str) -> bool:
-    if (goes_on := _GOES_ON.get(text.strip())) is None:
+    if (goes_on := GOES_ON.get(text.strip())) is None:
         raise Malformed(f"A line has the unknown continuation flag {text[:20]!r}.")
     return goes_on
-
-
-def bounds_of(goes_on: Sequence[bool]) -> list[int]:
-    """Where each record's lines begin, and lastly where they all end."""
-    if goes_on and goes_on[-1]:
-        raise Malformed("Its last record breaks off.")
-    return [0, *itertools.compress(itertools.count(1), map(operator.not_, goes_on))]
-
-
-def lengths_in(bounds: list[int]) -> list[int]:
-    return list(map(operator.sub, bounds[1:], bounds))
 
 
 def raw_records(texts: list[bytes], lengths: list[int], encoding: str) -> list[str]:
@@ -98,9 +53,8 @@ def raw_records(texts: list[bytes], lengths: list[int], encoding: str) -> list[s
         lines = list(map(binascii.a2b_base64, texts))
     except binascii.Error:
         raise Malformed("A line is not base64.") from None
-    if set(map(len, lines)) - {LINE_LENGTH}:
-        lines = _padded(lines, b"\0")
-    return [record.decode(encoding) for record in map(b"".join, _grouped(lines, lengths))]
+    records = map(b"".join, _grouped(_padded(lines, b"\0"), lengths))
+    return list(map(bytes.decode, records, itertools.repeat(encoding)))
 
 
 def plain_records(texts: list[bytes], lengths: list[int]) -> list[str]:
@@ -109,8 +63,18 @@ def plain_records(texts: list[bytes], lengths: list[int]) -> list[str]:
     # A character beyond 16 bits begins with one of these bytes, and takes two places in ABAP.
     everything = b"".join(texts)
     if any(byte in everything for byte in range(0xF0, 0xF5)):
-        lines = list(map(in_units, lines))
+        lines = list(map(_in_units, lines))
     return list(map("".join, _grouped(_padded(lines, " "), lengths)))
+
+
+def grid_of(records: list[str], width: int) -> Array:
+    """A row of UTF-16 units for each record, filled up with zeros to at least that width."""
+    width = max(width, max(map(len, records)))
+    text = "".join([record.ljust(width, "\0") for record in records])
+    units = np.frombuffer(text.encode("utf-16-le", "surrogatepass"), "<u2")
+    if len(units) > len(text):
+        return grid_of(list(map(_in_units, records)), width)
+    return units.reshape(len(records), width)
 
 
 def _grouped(lines: list[AnyStr], lengths: list[int]) -> Iterable[Iterable[AnyStr]]:
@@ -121,12 +85,15 @@ def _grouped(lines: list[AnyStr], lengths: list[int]) -> Iterable[Iterable[AnySt
 
 
 def _padded(lines: list[AnyStr], filler: AnyStr) -> list[AnyStr]:
-    if max(map(len, lines)) > LINE_LENGTH:
+    sizes = set(map(len, lines))
+    if sizes == {LINE_LENGTH}:
+        return lines
+    if max(sizes) > LINE_LENGTH:
         raise Malformed(f"A line is longer than {LINE_LENGTH}.")
     return [line.ljust(LINE_LENGTH, filler) for line in lines]
 
 
-def in_units(text: str) -> str:
+def _in_units(text: str) -> str:
     """With a character for each unit of UTF-16, which is what ABAP counts."""
 
     def pair(found: re.Match[str]) -> str:

@@ -3,17 +3,12 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from dsdesk.connectors.bw.abap import Layout
 from dsdesk.connectors.bw.envelope import Malformed
-from dsdesk.connectors.bw.lines import (
-    LINE_LENGTH,
-    Lines,
-    bounds_of,
-    lengths_in,
-    lines_in,
-    plain_records,
-    raw_records,
-)
+from dsdesk.connectors.bw.lines import LINE_LENGTH, Lines, grid_of, plain_records, raw_records
+from dsdesk.connectors.bw.scanning import Array
 from dsdesk.connectors.tabular.batches import Batch
 from dsdesk.connectors.tabular.columns import Column
 from dsdesk.connectors.transport import Answer
@@ -46,7 +41,7 @@ class Decoder:
 
     def decoded(self, answer: Answer, number: int) -> Packet:
         try:
-            return self._packet(lines_in(answer, self.module), number)
+            return self._packet(Lines(answer, self.module), number)
         except Malformed as problem:
             raise DeskError(f"Packet {number} cannot be read. {problem}", details=answer.details) from None
         except UnicodeDecodeError as error:
@@ -63,10 +58,10 @@ class Decoder:
         )
         if stated is None or packets is None:
             raise Malformed("It does not say how many rows it has, or how many packets there are.")
-        bounds = bounds_of(lines.goes_on)
-        lengths = lengths_in(bounds)
+        bounds = lines.bounds()
+        lengths, count = np.diff(bounds).tolist(), int(bounds[-1])
         # SAP does not say which of the two NUMROWS counts.
-        if stated not in (len(lengths), len(lines.texts)):
+        if stated not in (len(lengths), count):
             raise Malformed(f"BW counts {stated:,} rows in it, and has sent {len(lengths):,}.")
         if (described := lines.reply.table("DATALAYOUT")) or lengths:
             layout = Layout(described)
@@ -76,17 +71,15 @@ class Decoder:
         if self._layout is None:
             return Packet(number, packets, [], [], 0)
         self._check_lengths(set(lengths), per_record, self._layout)
-        batches, size = [], max(1, _LINES_PER_BATCH * len(lengths) // max(1, len(lines.texts)))
+        batches, size = [], max(1, _LINES_PER_BATCH * len(lengths) // max(1, count))
         for first in range(0, len(lengths), size):
             some = lengths[first : first + size]
-            records = self._records(
-                lines.texts[bounds[first] : bounds[first + len(some)]], some, self._layout
-            )
+            grid = self._grid(lines.texts(bounds[first], bounds[first + len(some)]), some, self._layout)
 
             def place(index: int, first: int = first) -> str:
                 return f"Packet {number}, record {first + index + 1:,}"
 
-            batches.append(self._layout.cut(records, place))
+            batches.append(self._layout.cut(grid, place))
         return Packet(number, packets, self._layout.columns, batches, len(lengths))
 
     def _check_lengths(self, lengths: set[int], per_record: int | None, layout: Layout) -> None:
@@ -98,18 +91,18 @@ class Decoder:
                     f"A record has {length} lines, and should have {max(fewest, per_record or 0)}."
                 )
 
-    def _records(self, texts: list[bytes], lengths: list[int], layout: Layout) -> list[str]:
-        if not self._encoding:
-            return plain_records(texts, lengths)
-        records = raw_records(texts, lengths, self._encoding)
+    def _grid(self, texts: list[bytes], lengths: list[int], layout: Layout) -> Array:
+        records = (
+            raw_records(texts, lengths, self._encoding) if self._encoding else plain_records(texts, lengths)
+        )
+        grid = grid_of(records, layout.width)
         # A zero byte within the layout shows that the record has fewer characters than the layout has places.
         if self._encoding == "utf-8" and any(
-            len(whole := record.rstrip("\0")) < len(whole.encode()) == layout.width
-            for record in records
-            if record[layout.width - 1 : layout.width] in "\0"
+            len(whole := records[index].rstrip("\0")) < len(whole.encode()) == layout.width
+            for index in np.flatnonzero(grid[:, layout.width - 1] == 0)
         ):
             raise DeskError(
                 "BW seems to count the places of fields in bytes, so that they would be cut wrongly.",
                 "Read the request as plain text, or in a code page with one byte for each character.",
             )
-        return records
+        return grid
