@@ -83,6 +83,7 @@ class Tables:
             # Remembering each value would take most of the time.
             pickler.fast = True
             pickler.dump(_with_columns(table, _joined))
+            self._file.flush()
             self._count += 1
             self.rows += table.rows
 

@@ -139,8 +139,8 @@ def main():
                 )
                 print(
                     f"{rows:,} rows, {label}: {seconds:.2f} s, by hand {hand:.2f} s, "
-                    f"{seconds / hand:.2f} times (goal: at most 1.5), {used / hand_used:.2f} in processor time; "
-                    f"{memory:.0f} MB; {stalls}"
+                    f"{seconds / hand:.2f} times (goal: at most 1.5), "
+                    f"{used / hand_used:.2f} in processor time; {memory:.0f} MB; {stalls}"
                 )
     (one, *_), (two, *_, stalls) = (
         afresh(by_graph, computing(1, 1), computing(40, count)) for count in (1, 2)

@@ -1,7 +1,6 @@
 """One try at a graph's run: what it is given on the loop, and what it reports back."""
 
 import asyncio
-import uuid
 from pathlib import Path
 
 from dsdesk.connectors.inline_secrets import revealed
@@ -87,7 +86,7 @@ class GraphJob:
         return Result(self.runner.summary, outputs)
 
 
-async def prepared(context: Context, params: Params) -> GraphJob:
+async def prepared(context: Context, params: Params, token: str) -> GraphJob:
     database = context.database
     drawing = await database.read(lambda db: frozen.drawing_in(runs.document(db, context.run.id)))
     unallowed = await database.read(lambda db: approval.pending(Names(db), drawing.diagram))
@@ -100,7 +99,7 @@ async def prepared(context: Context, params: Params) -> GraphJob:
     }
     surroundings = Surroundings(
         profile=database.profile.folder,
-        token=uuid.uuid4().hex,
+        token=token,
         sessions=sessions,
         logins={
             key: await login_for(each) for key, each in sessions.items() if each.connection.kind == "sql"

@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+import uuid
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
@@ -38,10 +39,13 @@ class RunGraph(LocalProcess):
 
     async def prepare(self, context: Context, params: Params) -> Job:
         module = await asyncio.to_thread(importlib.import_module, f"{__package__}.job")
-        job: GraphJob = await module.prepared(context, params)
-        assert isinstance(context.state, GraphState)
+        state = context.state
+        assert isinstance(state, GraphState)
+        # The same for every try, so that one clears away the partial files of another.
+        state.token = state.token or uuid.uuid4().hex
+        job: GraphJob = await module.prepared(context, params, state.token)
         if job.has_scripts:
-            context.state.has_run_scripts = True
+            state.has_run_scripts = True
             await context.commit()
         self._jobs[context] = job
         return job.run
