@@ -15,6 +15,20 @@ from dsdesk.ui.pages.runs.page import RunsPage
 if TYPE_CHECKING:
     from dsdesk.ui.window import MainWindow
 
+MANUAL_PAGES = {
+    "Overview": "overview",
+    "Runs": "jobs",
+    "Messages": "messages",
+    "Templates": "templates",
+    "Workflows": "workflows",
+    "Graphs": "graphs",
+    "Schedules": "schedules",
+    "Connections": "connections",
+    "Settings": "history#settings",
+}
+# Where the first letter is taken by another page.
+_WITH_MNEMONICS = {"Settings": "S&ettings"}
+
 
 def add_menus(window: "MainWindow") -> None:
     def add(menu: QMenu, text: str, keys: str, action: Callable[[], object]) -> None:
@@ -35,12 +49,30 @@ def add_menus(window: "MainWindow") -> None:
     file.addSeparator()
     add(file, "&Quit", "Ctrl+Q", window.quit)
     for number, title in enumerate(window.sidebar.entries, 1):
-        add(view, f"&{title}", f"Ctrl+{number}", partial(window.go_to, title))
+        add(view, _WITH_MNEMONICS.get(title, f"&{title}"), f"Ctrl+{number}", partial(window.go_to, title))
     view.addSeparator()
     add(view, "&Find", "Ctrl+F", lambda: window.page.focus_search())
     run.aboutToShow.connect(partial(_fill_run_menu, window, run))
     _fill_run_menu(window, run)
-    setup_menu.add_about_entry(window.menuBar().addMenu("&Help"), window.shell)
+    helping = window.menuBar().addMenu("&Help")
+    add(helping, "&Manual", "F1", partial(_show_manual, window))
+    setup_menu.add_about_entry(helping, window.shell)
+    menus = {"View": view, "File": file, "Help": helping}
+    add(view, "Comman&d palette…", "Ctrl+K", lambda: window.shell.do(_show_palette(window, menus)))
+
+
+async def _show_palette(window: "MainWindow", menus: dict[str, QMenu]) -> None:
+    from dsdesk.ui.command_palette.dialog import show_palette
+
+    await show_palette(window, menus)
+
+
+def _show_manual(window: "MainWindow") -> None:
+    from dsdesk.ui.help import show_help
+
+    title = next(title for title, entry in window.sidebar.entries.items() if entry.isChecked())
+    is_new = title == "Runs" and not window.shell.connections
+    show_help(window.shell, "" if is_new else MANUAL_PAGES[title])
 
 
 def _fill_run_menu(window: "MainWindow", menu: QMenu) -> None:

@@ -1,10 +1,13 @@
 """The banner above every page: the one thing that most keeps the desk from working."""
 
+from datetime import datetime
+
 from PySide6.QtWidgets import QWidget
 
 from dsdesk.model.connection import Connection, Reach, SecretHome
 from dsdesk.model.errors import Failure
-from dsdesk.model.wording import some_of
+from dsdesk.model.run import ACTIVE_STATUSES, RunQuery
+from dsdesk.model.wording import short_time, some_of
 from dsdesk.ui.dialogs.sign_in import SignInDialog
 from dsdesk.ui.panels import Banner
 from dsdesk.ui.shell import Shell
@@ -22,13 +25,28 @@ class WarningStrip(QWidget):
         self._to_sign_in: Connection | None = None
         self._dismissed: set[Failure] = set()
         self._ticks = 0
+        self._last_seen: datetime | None = None
         self._sign_in = button("Sign in…", self._ask_to_sign_in, "primary")
         self._dismiss = button("Dismiss", self._put_away)
         self.banner = Banner(self._sign_in, self._dismiss)
         self.setLayout(column(self.banner, margins=(MARGIN, 12, MARGIN, 0)))
         self.hide()
         shell.statuses_changed.connect(self._update)
+        shell.statuses_changed.connect(shell.scope.refresher(self._load_last_seen))
         shell.ticked.connect(self._tick)
+
+    async def _load_last_seen(self) -> None:
+        """Of several connections that are out of reach, the one that was lost first counts."""
+        desk, times = self._shell.desk, []
+        offline = [each.connection.id for each in self._shell.statuses if each.reach is Reach.OFFLINE]
+        watched = await desk.overview.rows() if offline else []
+        for key in offline:
+            live = await desk.runs.matching(RunQuery(statuses=ACTIVE_STATUSES, connection_id=key))
+            known = [run.checked_at for run in await desk.runs.get_many(live) if run.log_id]
+            known += [row.checked_at for row in watched if row.connection.id == key]
+            times += sorted(filter(None, known))[-1:]
+        self._last_seen = min(times, default=None)
+        self._update()
 
     def _tick(self) -> None:
         self._ticks += 1
@@ -56,7 +74,11 @@ class WarningStrip(QWidget):
                 return Failure(status.trouble, remedy), "warning", status.connection
         if offline := [status for status in troubled if status.reach is Reach.OFFLINE]:
             names = some_of([status.connection.label for status in offline])
-            remedy = f"{offline[0].trouble} Everything is shown as last seen, and dsdesk keeps trying."
+            seen = self._last_seen and short_time(self._last_seen, self._shell.zone, self._shell.now)
+            remedy = (
+                f"{offline[0].trouble} Everything is shown as last seen{f' ({seen})' if seen else ''}, "
+                "and dsdesk keeps trying."
+            )
             return Failure(f"No contact with {names}.", remedy), "warning", None
         for status in self._shell.statuses:
             for expiry in status.expiries:

@@ -71,6 +71,8 @@ async def test_templates_of_mixed_kinds_each_get_the_connection_that_suits_them(
     await operator.choose("Connection (SQL database)", "QA")
     await operator.fill("Parameter value", "2027")
     await operator.click("Submit")
+    await operator.sees("1 job could not start now")
+    await operator.click("Submit anyway")
     first, second = await until(lambda: asking.done() and asking.result())
     assert (first.connection, first.params["inputParameters"]) == ("Test", {"YEAR": "2027"})
     assert (second.connection, second.params["parameters"]) == ("QA", {"YEAR": "2027", "PLANT": "1"})
@@ -105,7 +107,38 @@ async def test_an_inspector_keeps_what_it_is_given_and_fits_a_side_panel(operato
     assert form.minimumSizeHint().width() <= 260
 
     qtbot.keyClick(form.fields["sql"].editor, Qt.Key.Key_Tab)
-    form.fields["connection"].editor.setCurrentIndex(1)
+    form.fields["connection"].editor.setCurrentIndex(0)
     form.fields["number"].editor.setText("many")
     assert (form.values["sql"], form.values["connection"]) == (config["sql"], config["source"])
     assert "whole number" in form.fields["number"].error
+
+
+async def test_an_inspectors_open_connection_is_empty_and_a_name_typed_twice_keeps_its_value(
+    operator, desk, qtbot
+):
+    await database(desk, "DWH")
+    shell = operator.window.shell
+    await shell.load()
+    form = ParameterForm(
+        shell, shell.scope, inputs_of("load-sql"), {"parameters": {"A": "1", "": "2"}}, Purpose.TASK
+    )
+    qtbot.addWidget(form)
+    form.show()
+    box = form.fields["connection"].editor
+    assert (box.currentText(), box.lineEdit().placeholderText()) == ("", "Not set")
+    qtbot.mouseClick(box.lineEdit(), Qt.MouseButton.LeftButton)
+    assert box.completer().popup().isVisible()
+    box.completer().popup().hide()
+    qtbot.keyClicks(box, "${W}")
+    assert form.values["connection"] == "${W}"
+
+    qtbot.keyClicks(form.fields["parameters"].editor.rows[1][0], "A")
+    assert form.values["parameters"] == {"A": "1"}
+    assert "names A twice" in form.fields["parameters"].error
+
+
+async def test_a_job_can_be_chosen_before_there_is_a_connection(operator):
+    operator.runs.submit()
+    await operator.sees("There is no connection to SAP Datasphere yet.")
+    await operator.click("Workflow")
+    await operator.sees("There is no workflow yet.")

@@ -30,7 +30,7 @@ class Durations(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.trend: Trend | None = None
-        self._other = ""
+        self._other = self._known_as = ""
         self._zone: tzinfo = UTC
         self._plot = pg.PlotWidget(enableMenu=False)
         self._plot.hideButtons()
@@ -41,8 +41,9 @@ class Durations(QWidget):
         self.setMinimumSize(240, 100)
         self.setLayout(column(self._plot))
 
-    def show_trend(self, trend: Trend, other: str, zone: tzinfo) -> None:
-        self.trend, self._other, self._zone = trend, other, zone
+    def show_trend(self, trend: Trend, other: str, zone: tzinfo, known_as: str) -> None:
+        """`known_as` says what the rows' IDs are."""
+        self.trend, self._other, self._zone, self._known_as = trend, other, zone, known_as
         self.setAccessibleDescription(trend.summary)
         self._draw()
 
@@ -76,7 +77,7 @@ class Durations(QWidget):
     def _about(self, row: RemoteRun) -> str:
         late = times_usual(row.seconds, self.trend.usual if self.trend else None)
         facts = " · ".join(filter(None, (row.status, duration(row.seconds), late)))
-        return f"{full_time(row.start, self._zone)}\n{facts}\nLog ID {row.log_id}"
+        return f"{full_time(row.start, self._zone)}\n{facts}\n{self._known_as} {row.log_id}"
 
     def _draw(self) -> None:
         self._plot.setBackground(colours().window)

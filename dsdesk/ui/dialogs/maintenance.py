@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from dsdesk.desk.maintenance import outcome_of
 from dsdesk.model.errors import Failure
-from dsdesk.model.maintenance import Flow, MaintenanceSet
+from dsdesk.model.maintenance import Flow, Hold, MaintenanceSet
 from dsdesk.model.run import Run
 from dsdesk.model.wording import counted, short_time, some_of
 from dsdesk.ui.dialogs.form_dialog import FormDialog
@@ -111,8 +111,11 @@ async def resume(shell: Shell, chosen: MaintenanceSet) -> None:
 async def _report(shell: Shell, done: MaintenanceSet) -> None:
     shell.noticed.emit(outcome_of(done))
     if remarks := [f"{member.flow.name}: {member.remark}" for member in done.members if member.remark]:
+        # A flow that another set still needs paused, or that runs already, is as it should be.
+        is_fine = all(member.hold is Hold.LEFT for member in done.members if member.remark)
         await tell(
             shell.window,
             Failure(outcome_of(done), " ".join(remarks), "\n".join(remarks)),
-            "Not every flow was changed",
+            "Some flows were left as they are" if is_fine else "Not every flow was changed",
+            "info" if is_fine else "danger",
         )

@@ -13,6 +13,7 @@ from dsdesk.model.definition import Kind, Parameter
 from dsdesk.model.errors import Failure
 from dsdesk.model.run import Run
 from dsdesk.model.submission import Submission
+from dsdesk.model.template import Template
 from dsdesk.model.wording import counted, policy_text, some_of
 from dsdesk.ui.dialogs.form_dialog import FormDialog
 from dsdesk.ui.dialogs.precheck import checked
@@ -54,6 +55,13 @@ async def submit_confirmed(
     return made
 
 
+async def submit_template(shell: Shell, template: Template) -> None:
+    definition = DEFINITIONS[template.kind]
+    values = template.values(definition, shell.desk.settings.today)
+    base = Submission(template.kind, values, template.label, template.policy)
+    await SubmitDialog(shell, base, template.open_inputs(definition)).ask()
+
+
 def _place(connection: Connection, drafts: Sequence[Run]) -> Part:
     spaces = dict.fromkeys(
         each.space for each in drafts if each.space and each.connection_id == connection.id
@@ -68,14 +76,16 @@ def _slot(parameter: Parameter) -> Hashable:
 
 
 class SubmitDialog(FormDialog[list[Run]]):
-    def __init__(self, shell: Shell, base: Submission | None = None, asked: Collection[str] = ()) -> None:
-        """Without a `base`, the operator chooses the kind too."""
+    def __init__(
+        self, shell: Shell, base: Submission | None = None, asked: Collection[str] = (), *, kind: str = ""
+    ) -> None:
+        """Without a `base`, the operator chooses the kind too, starting from `kind`."""
         title = (
             "Run again" if base and base.repeats else f"Submit {base.template}" if base else "Submit a job"
         )
         super().__init__(shell.window, title, 640 if base else 900)
         self._shell, self._asked = shell, asked
-        self._base = base or Submission(next(iter(DEFINITIONS)), {})
+        self._base = base or Submission(kind or next(iter(DEFINITIONS)), {})
         # What was typed for any kind, so that a look at another loses nothing.
         self._typed: dict[Hashable, Any] = {}
         self.form = self._form_for(self._base)

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QSize, SignalInstance
+from PySide6.QtCore import QEvent, QObject, QSize, SignalInstance
 from PySide6.QtGui import QFont, QFontDatabase
-from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QSizePolicy, QWidget
 
 from dsdesk.model.connection import Connection
 from dsdesk.model.definition import Kind, Parameter
@@ -62,6 +62,23 @@ class LinesEdit(QPlainTextEdit):
         return self.sizeHint()
 
 
+class _ListsOnClick(QObject):
+    """A click in a box that holds no text of the operator's own opens its list, and typing narrows that."""
+
+    def __init__(self, box: QComboBox) -> None:
+        super().__init__(box)
+        self._box = box
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() is QEvent.Type.MouseButtonRelease and isinstance(watched, QLineEdit):
+            completer = self._box.completer()
+            if completer and (not watched.text() or self._box.findText(watched.text()) >= 0):
+                watched.selectAll()
+                completer.setCompletionPrefix("")
+                completer.complete()
+        return False
+
+
 def connection_editor(
     connections: Sequence[Connection], parameter: Parameter, value: str, blank: str, *, is_free: bool
 ) -> Editor:
@@ -79,9 +96,16 @@ def _listed(box: QComboBox, value: str, *, is_free: bool) -> Editor:
     """If it `is_free`, other text can be typed too."""
     if not is_free:
         return Editor(box, lambda: box.currentData() or "", box.currentIndexChanged)
+    # Choosing none is an empty box. As an entry, its text would stand in the way of typing.
+    blank = box.itemText(place := box.findData(""))
+    box.removeItem(place)
     searchable(box)
-    if value and box.findData(value) < 0:
+    box.setCurrentIndex(box.findData(value))
+    if box.currentIndex() < 0:
         box.setEditText(value)
+    if typed := box.lineEdit():
+        typed.setPlaceholderText(blank)
+        typed.installEventFilter(_ListsOnClick(box))
 
     def read() -> str:
         place = box.findText(box.currentText())

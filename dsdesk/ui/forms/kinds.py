@@ -17,11 +17,12 @@ def kind_list(current: str, choose: Callable[[str], None]) -> QWidget:
     group = QButtonGroup(made)
     for category, definitions in by_category(DEFINITIONS.values()).items():
         heading = label(category, "muted")
-        heading.setContentsMargins(0, 8 if entries.count() else 0, 0, 3)
+        heading.setContentsMargins(0, 6 if entries.count() else 0, 0, 1)
         entries.addWidget(heading)
         for each in definitions:
             entry = button(no_mnemonic(each.label), partial(choose, each.key), "nav", each.icon)
             entry.setAccessibleDescription(each.description)
+            entry.setProperty("dense", True)
             entry.setCheckable(True)
             entry.setChecked(each.key == current)
             group.addButton(entry)

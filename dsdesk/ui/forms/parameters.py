@@ -1,6 +1,7 @@
 """The form that is generated from a job definition's inputs."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from enum import Enum, auto
 from functools import partial
@@ -64,7 +65,9 @@ class ParameterForm(Form):
     def values(self) -> dict[str, Any]:
         """Each is text, or for pairs a dict of text."""
         read = {name: editor.read() for name, editor in self._editors.items()}
-        return {name: dict(value) if isinstance(value, list) else value for name, value in read.items()}
+        return {
+            name: _first_of_each(value) if isinstance(value, list) else value for name, value in read.items()
+        }
 
     @property
     def own_values(self) -> dict[str, Any]:
@@ -144,6 +147,8 @@ class ParameterForm(Form):
         if self._purpose is Purpose.TEMPLATE:
             clean_default(parameter, value, self._shell.desk.settings.today)
         elif self._purpose is Purpose.TASK:
+            if isinstance(value, list) and (twice := _repeated(value)):
+                raise InvalidInput(f"{parameter.label} names {twice} twice.", "Only the first is kept.")
             if isinstance(value, list) or (value.strip() and "${" not in value):
                 parameter.clean(value)
         elif isinstance(cleaned := parameter.clean(value), dict):
@@ -196,6 +201,15 @@ class ParameterForm(Form):
                 with contextlib.suppress(InvalidInput):
                     return str(above.clean(editor.read()))
         return None
+
+
+def _repeated(pairs: list[tuple[str, str]]) -> str:
+    return next((name for name, count in Counter(name for name, _ in pairs).items() if count > 1), "")
+
+
+def _first_of_each(pairs: list[tuple[str, str]]) -> dict[str, str]:
+    """A name that is being typed a second time must not overwrite the value that it has."""
+    return dict(pairs) | dict(reversed(pairs))
 
 
 def inputs_of(kind: str) -> list[tuple[str, Parameter]]:

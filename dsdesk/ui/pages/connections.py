@@ -83,7 +83,7 @@ class ConnectionsPage(Page):
         splitter.addWidget(
             scrolled(holder(column(top, self.banner, sides, margins=(MARGIN, 12, MARGIN, 12), spacing=12)))
         )
-        splitter.setSizes([190, 500])
+        splitter.setSizes([225, 465])
         self._body = QStackedWidget()
         self._body.addWidget(splitter)
         self._body.addWidget(
@@ -110,6 +110,14 @@ class ConnectionsPage(Page):
 
     def add(self) -> None:
         self.shell.do(self._open_editor(Connection(), None))
+
+    def offer(self, menu: QMenu) -> str:
+        if self.table.current:
+            self._fill_menu(menu)
+        return self._name.text()
+
+    async def reveal(self, key: int | str) -> None:
+        self.table.choose(str(key))
 
     def _list(self) -> None:
         self._statuses = {status.connection.id: status for status in self.shell.statuses}

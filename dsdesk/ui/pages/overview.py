@@ -3,14 +3,16 @@
 from collections import Counter
 from functools import partial
 
-from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QStackedWidget
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QButtonGroup, QMenu, QSizePolicy, QStackedWidget
 
 from dsdesk.desk.overview import Row
 from dsdesk.model.errors import Failure
 from dsdesk.model.maintenance import Flow, MaintenanceSet
 from dsdesk.model.run import RunStatus
 from dsdesk.model.verdict import Verdict
-from dsdesk.model.wording import age, counted, short_time
+from dsdesk.model.wording import age, counted, short_time, some_of
 from dsdesk.store.events import Topic
 from dsdesk.ui.cells import Cell, Column
 from dsdesk.ui.dialogs import maintenance
@@ -39,6 +41,17 @@ _LOOKS = {
 }
 _BARS = {RunStatus.COMPLETED: "success_bar", RunStatus.ERROR: "danger_bar", RunStatus.KILLED: "outline"}
 _OLD_SECONDS = 900
+_SHOWN_FROM_WIDTH = {"Recent runs": 1030, "Space": 910}
+
+
+class _Board(Table[int]):
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a narrow window, the columns that matter least make way for the reason."""
+        # Without signals, so that the width to remember does not become zero.
+        with QSignalBlocker(self.horizontalHeader()):
+            for number, each in enumerate(_COLUMNS):
+                self.setColumnHidden(number, self.width() < _SHOWN_FROM_WIDTH.get(each.title, 0))
+        super().resizeEvent(event)
 
 
 class OverviewPage(Page):
@@ -46,7 +59,11 @@ class OverviewPage(Page):
         super().__init__(shell)
         self.rows: dict[int, Row] = {}
         self._sets: list[MaintenanceSet] = []
-        self.table: Table[int] = Table("Overview", _COLUMNS, self._cells, shell.memory, several=True)
+        self.table: Table[int] = _Board("Overview", _COLUMNS, self._cells, shell.memory, several=True)
+        self._none_match = EmptyState(
+            "mdi6.magnify", "No jobs match", "", [("Show all jobs", self._show_all)]
+        )
+        self._none_match.hide()
         self.pane, self.search = OverviewPane(shell), search_box("Search jobs, objects or causes")
         self._chips = {verdict: button("All", self._list, "chip") for verdict in (None, *Verdict)}
         group = QButtonGroup(self)
@@ -58,11 +75,16 @@ class OverviewPage(Page):
         chips = row(
             *self._chips.values(),
             None,
-            button("Refresh", self._read_now, "link"),
+            button("Refresh", self.read_now, "link"),
             margins=(MARGIN, 0, MARGIN, 0),
             spacing=2,
         )
-        board = column(self._banners, chips, column(self.table, rule(), self.pane, spacing=0), spacing=GAP)
+        board = column(
+            self._banners,
+            chips,
+            column(self.table, self._none_match, rule(), self.pane, spacing=0),
+            spacing=GAP,
+        )
         self.pane.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self._body = QStackedWidget()
         self._body.addWidget(holder(board))
@@ -77,7 +99,7 @@ class OverviewPage(Page):
         )
         tools = (
             self.search,
-            button("Pause flows…", lambda: shell.do(self._pause()), glyph="mdi6.pause"),
+            button("Pause flows…", self.pause, glyph="mdi6.pause"),
             button(
                 "Handover…",
                 lambda: shell.do(HandoverDialog(shell).ask()),
@@ -110,11 +132,19 @@ class OverviewPage(Page):
         else:
             self.shell.connection_wanted.emit()
 
+    def pause(self) -> None:
+        self.shell.do(self._pause())
+
+    def offer(self, menu: QMenu) -> str:
+        if chosen := self.table.chosen:
+            self.pane.fill_menu(menu)
+        return some_of([self.rows[key].watch.label for key in chosen])
+
     def focus_search(self) -> None:
         self.search.setFocus()
         self.search.selectAll()
 
-    def _read_now(self) -> None:
+    def read_now(self) -> None:
         self.shell.do(self.shell.desk.watches.make_due())
         self.shell.noticed.emit("Asking SAP about every watched job.")
 
@@ -154,7 +184,15 @@ class OverviewPage(Page):
                 if wanted in (None, each.finding.verdict) and (not search or each.matches(search))
             ]
         )
+        is_filtered_out = bool(self.rows) and not self.table.keys
+        self._none_match.setVisible(is_filtered_out)
+        self.table.setHidden(is_filtered_out)
         self._show_chosen()
+
+    def _show_all(self) -> None:
+        self.search.clear()
+        self._chips[None].click()
+        self.table.setFocus()
 
     def _show_chosen(self) -> None:
         self.pane.show_rows([self.rows[key] for key in self.table.chosen if key in self.rows])

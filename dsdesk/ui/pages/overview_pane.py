@@ -24,9 +24,11 @@ class OverviewPane(QWidget):
         self._rows: Sequence[Row] = ()
         self._name, self._mark = Elided(role="heading"), ProductionMark()
         self._reason, self._more = label(wrap=True), label(role="muted", wrap=True)
-        self._buttons, menu = ActionRow(), QMenu(self)
+        menu = QMenu(self)
+        more = menu_button("More", menu)
+        self._buttons = ActionRow(more)
         menu.aboutToShow.connect(lambda: fill(menu, self._further()))
-        top = row(self._name, self._mark, None, self._buttons, menu_button("More", menu))
+        top = row(self._name, self._mark, None, self._buttons, more)
         self.setLayout(
             column(top, self._reason, self._more, None, margins=(MARGIN, 10, MARGIN, 10), spacing=4)
         )
@@ -41,6 +43,7 @@ class OverviewPane(QWidget):
             (one,) = rows
             more = [
                 one.finding.remedy,
+                f"Space {one.watch.space}.",
                 f"Log ID {one.run.log_id}." if one.run and one.finding.verdict is not Verdict.MISSED else "",
             ]
             if given := one.acknowledgement:

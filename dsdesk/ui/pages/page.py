@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from dsdesk.store.events import Topic
 from dsdesk.ui.shell import Shell
@@ -26,6 +26,13 @@ class Page(QWidget):
 
     def focus_search(self) -> None:
         """Ctrl+F, on pages that have a search."""
+
+    def offer(self, menu: QMenu) -> str:
+        """Add what can be done with the selection, for the command palette, and name the selection."""
+        return ""
+
+    async def reveal(self, key: int | str) -> None:
+        """Select the thing with this ID, on pages that list things."""
 
     def showEvent(self, event: QShowEvent) -> None:
         for refresh in self._refreshers:

@@ -78,6 +78,9 @@ class TemplateTree(QTreeWidget):
         for each in rows:
             each.setSelected(True)
 
+    def choose_the_first(self) -> None:
+        self.setCurrentItem(next(each for each in self._rows.values() if not each.childCount()))
+
     def show_templates(
         self, templates: Sequence[Template], connections: Sequence[Connection], *, open_all: bool
     ) -> None:

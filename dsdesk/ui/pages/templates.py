@@ -7,16 +7,14 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget
 
 from dsdesk.desk import facts
-from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.desk.template_file import export_warning
 from dsdesk.desk.template_import import import_summary
-from dsdesk.model.submission import Submission
 from dsdesk.model.template import Template
 from dsdesk.model.wording import counted, some_of
 from dsdesk.store.events import Topic
 from dsdesk.ui.dialogs.prompts import confirm, file_to_open, file_to_save
 from dsdesk.ui.dialogs.schedule_editor import schedule_new
-from dsdesk.ui.dialogs.submit import SubmitDialog
+from dsdesk.ui.dialogs.submit import submit_template
 from dsdesk.ui.dialogs.submit_several import SubmitSeveralDialog
 from dsdesk.ui.dialogs.template_editor import TemplateEditor
 from dsdesk.ui.dialogs.template_import import ImportDialog
@@ -83,7 +81,7 @@ class TemplatesPage(Page):
             )
         )
         self._export_all = button("Export all…", lambda: shell.do(self._export(self._templates)))
-        tools = (self.search, button("Import…", lambda: shell.do(self._import())), self._export_all)
+        tools = (self.search, button("Import…", self.import_file), self._export_all)
         header = page_header("Templates", None, *tools, new)
         header.setStretchFactor(self.search, 4)
         self.setLayout(column(header, rule(), self._body, spacing=0))
@@ -100,6 +98,17 @@ class TemplatesPage(Page):
     def new(self, kind: str) -> None:
         self.shell.do(self._open_editor(Template(kind=kind)))
 
+    def import_file(self) -> None:
+        self.shell.do(self._import())
+
+    def offer(self, menu: QMenu) -> str:
+        if self.tree.chosen:
+            for each in (self._submit, self._edit):
+                if each.isVisible():
+                    menu.addAction(each.text(), each.click)
+            self._add_further(menu)
+        return self._title.text()
+
     def focus_search(self) -> None:
         self.search.setFocus()
         self.search.selectAll()
@@ -115,6 +124,8 @@ class TemplatesPage(Page):
         wanted = self.search.text()
         found = [template for template in self._templates if template.matches(wanted)]
         self.tree.show_templates(found, self.shell.connections, open_all=bool(wanted))
+        if found and not self.tree.chosen:
+            self.tree.choose_the_first()
 
     def _show_chosen(self) -> None:
         chosen = self.tree.chosen
@@ -161,10 +172,7 @@ class TemplatesPage(Page):
         if self.tree.chosen:
             menu = QMenu(self)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            for each in (self._submit, self._edit):
-                if each.isVisible():
-                    menu.addAction(each.text(), each.click)
-            self._add_further(menu)
+            self.offer(menu)
             menu.popup(self.tree.viewport().mapToGlobal(point))
 
     def _do(self, action: Callable[[list[Template]], Work]) -> None:
@@ -174,11 +182,8 @@ class TemplatesPage(Page):
     async def _submit_chosen(self, chosen: list[Template]) -> None:
         if len(chosen) > 1:
             await SubmitSeveralDialog(self.shell, chosen).ask()
-            return
-        template, definition = chosen[0], DEFINITIONS[chosen[0].kind]
-        values = template.values(definition, self.shell.desk.settings.today)
-        base = Submission(template.kind, values, template.label, template.policy)
-        await SubmitDialog(self.shell, base, template.open_inputs(definition)).ask()
+        else:
+            await submit_template(self.shell, chosen[0])
 
     async def _open_editor(self, draft: Template) -> None:
         if saved := await TemplateEditor(self.shell, draft).ask():

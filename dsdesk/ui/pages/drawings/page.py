@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from PySide6.QtGui import QFocusEvent
+from PySide6.QtGui import QAction, QFocusEvent
 from PySide6.QtWidgets import QMenu, QStackedLayout, QStackedWidget
 
 from dsdesk.diagram.conventions import Conventions
@@ -39,16 +39,16 @@ class DrawingsPage(Page):
         self.search, more = search_box(f"Search the {noun}s"), QMenu(self)
         self._add_further(more)
         listing.add_tools(
-            menu_button("More", more),
-            button("Edit", self._edit_chosen, glyph="mdi6.pencil-outline"),
             button("Run…", partial(self._with_chosen, actions.run), "primary", "mdi6.play"),
+            button("Edit", self._edit_chosen, glyph="mdi6.pencil-outline"),
+            menu_button("More", more),
         )
-        steps = [(f"Draw a {noun}", self.new), ("Import a file…", self._import)]
+        steps = [(f"Draw a {noun}", self.new), ("Import a file…", self.import_file)]
         empty = EmptyState(self.glyph, f"No {noun}s yet", self.purpose, steps)
         self._body = QStackedWidget()
         self._body.addWidget(self.listing)
         self._body.addWidget(empty)
-        tools = (self.search, button("Import…", self._import), button(f"New {noun}", self.new, "primary"))
+        tools = (self.search, button("Import…", self.import_file), button(f"New {noun}", self.new, "primary"))
         header = page_header(f"{noun.capitalize()}s", None, *tools)
         header.setStretchFactor(self.search, 4)
         self._overview = holder(column(header, rule(), self._body, spacing=0))
@@ -83,6 +83,15 @@ class DrawingsPage(Page):
         else:
             self.search.setFocus()
             self.search.selectAll()
+
+    def offer(self, menu: QMenu) -> str:
+        if (bench := self.bench) and bench.isVisible():
+            with_keys = [each for each in bench.findChildren(QAction) if not each.shortcut().isEmpty()]
+            menu.addActions([*with_keys, *bench.menu.actions()])
+            return bench.session.draft.name or f"This {self._keeper.key}"
+        if chosen := self.listing.chosen:
+            self._fill_menu(menu)
+        return chosen.name if chosen else ""
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         """A focus proxy would make Tab jump there too."""
@@ -165,7 +174,7 @@ class DrawingsPage(Page):
         if chosen := self.listing.chosen:
             self.shell.do(self._select(act(chosen)))
 
-    def _import(self) -> None:
+    def import_file(self) -> None:
         self.shell.do(self._select(self._actions.import_file()))
 
     async def _select(self, work: Awaitable[Drawing | None]) -> None:

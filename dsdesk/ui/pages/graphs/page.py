@@ -62,7 +62,7 @@ class GraphsPage(DrawingsPage):
                 bench,
                 "Show documentation",
                 "mdi6.book-open-outline",
-                "F1",
+                "Shift+F1",
                 lambda: self.shell.do(self._graphs.document(session.draft)),
             )
         )

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
-from PySide6.QtWidgets import QHBoxLayout, QMenu
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QWidget
 
 from dsdesk.desk.jobs import DEFINITIONS
 from dsdesk.desk.runs import INFERRED_WARNING
@@ -42,20 +43,35 @@ class Action(NamedTuple):
 class ActionRow(QHBoxLayout):
     """Buttons that stay in place, and keep the focus, while what they act on is updated."""
 
-    def __init__(self) -> None:
+    def __init__(self, following: QWidget) -> None:
+        """`following` is what Tab reaches after the buttons."""
         super().__init__()
+        self._following = following
         self._actions: dict[str, Action] = {}
         self.setSpacing(GAP)
 
     def show_actions(self, actions: Sequence[Action]) -> None:
         offered = {action.text: action for action in actions}
         if list(offered) != list(self._actions):
+            self._give_up_the_focus()
             clear(self)
-            for text, action in offered.items():
-                self.addWidget(
-                    button(no_mnemonic(text), partial(self._trigger, text), action.role, action.glyph)
-                )
+            made = [
+                button(no_mnemonic(text), partial(self._trigger, text), action.role, action.glyph)
+                for text, action in offered.items()
+            ]
+            for each in made:
+                self.addWidget(each)
+            for first, second in pairwise([self._following, *made, self._following] if made else []):
+                QWidget.setTabOrder(first, second)
         self._actions = offered
+
+    def _give_up_the_focus(self) -> None:
+        """To the page's list: a second Enter must not press the button that takes this one's place."""
+        widget: QWidget | None = self._following.window().focusWidget()
+        if widget and self.indexOf(widget) >= 0:
+            while widget and not widget.focusProxy():
+                widget = widget.parentWidget()
+            (widget or self._following).setFocus()
 
     def _trigger(self, text: str) -> None:
         self._actions[text].trigger()

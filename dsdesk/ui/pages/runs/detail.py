@@ -6,7 +6,6 @@ from typing import cast
 
 from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 
-from dsdesk.desk.timings import is_kept_in_sap
 from dsdesk.engine.driver import ATTENTION_SECONDS
 from dsdesk.model.errors import Failure, ProfileError
 from dsdesk.model.run import Run, RunStatus
@@ -45,8 +44,11 @@ class RunPane(QWidget):
         self._attended: tuple[int, datetime] | None = None
         self.name, self.pill, self.mark = Elided(role="heading"), Pill(), ProductionMark()
         self.about = Elided(role="muted")
+        self.pill.hide()
         self.banner = Banner()
-        self._buttons, self._menu = actions.ActionRow(), QMenu(self)
+        self._menu = QMenu(self)
+        more = menu_button("More", self._menu)
+        self._buttons = actions.ActionRow(more)
         self._menu.aboutToShow.connect(self._fill_further)
         self.log = LogTab(shell)
         self.tabs = QTabWidget()
@@ -69,7 +71,7 @@ class RunPane(QWidget):
                 self.tabs.addTab(tab, tab.title)
             tab.log_wanted.connect(self._show_log)
         headline = column(row(self.name, self.pill, self.mark, None), self.about, spacing=2)
-        top = row(headline, self._buttons, menu_button("More", self._menu))
+        top = row(headline, self._buttons, more)
         top.setStretch(0, 1)
         self.setLayout(
             column(column(top, self.banner, margins=(MARGIN, 12, MARGIN, 2)), self.tabs, spacing=0)
@@ -144,6 +146,7 @@ class RunPane(QWidget):
     def _show(self, run: Run) -> None:
         self.name.setText(run.name)
         self.pill.show_look(look_of_run(run))
+        self.pill.show()
         self.mark.setVisible(run.production)
         self._show_age(run)
         if failure := run.failure or run.trouble:
@@ -167,7 +170,7 @@ class RunPane(QWidget):
             parts.append(f"expected to end about {short_time(end, self._shell.zone, self._shell.now)}")
         if run.unread and not run.trouble:
             parts.append("reading it from SAP…")
-        if run.checked_at and not run.status.is_final and is_kept_in_sap(run):
+        if run.checked_at and run.log_id and not run.status.is_final:
             parts.append(f"updated {age(run.checked_at, self._shell.now)}")
         self.about.setText(" · ".join(parts))
 

@@ -41,6 +41,7 @@ class RunList(Table[int]):
         self.query = RunQuery()
         self._shell = shell
         self._runs: dict[int, Run] = {}
+        self._workflow_names: dict[int, str] = {}
         self._stale: set[int] = set()
         self._is_new_query = False
         self.requery = shell.scope.refresher(self._requery, pause=0.02)
@@ -105,6 +106,9 @@ class RunList(Table[int]):
         stale, self._stale = self._stale, set()
         for run_id in (self._runs.keys() if len(self._runs) > _MOST_CACHED else stale) - near:
             self._runs.pop(run_id, None)
+        if len(self._workflow_names) > _MOST_CACHED:
+            kept = {run.parent for run in self._runs.values()}
+            self._workflow_names = {key: name for key, name in self._workflow_names.items() if key in kept}
         wanted = near & stale | near - self._runs.keys()
         await self._load(list(wanted))
         if wanted.intersection(self.keys[top : top + self.viewport().height() // ROW_HEIGHT + 1]):
@@ -112,7 +116,11 @@ class RunList(Table[int]):
 
     async def _load(self, run_ids: list[int]) -> None:
         if run_ids:
-            self._runs |= {run.id: run for run in await self._shell.desk.runs.get_many(run_ids)}
+            get_many = self._shell.desk.runs.get_many
+            found = await get_many(run_ids)
+            if parents := {run.parent for run in found if run.parent} - self._workflow_names.keys():
+                self._workflow_names |= {run.id: run.name for run in await get_many(parents)}
+            self._runs |= {run.id: run for run in found}
 
     def _cells(self, run_id: int) -> list[Cell]:
         run = self._runs.get(run_id)
@@ -121,21 +129,26 @@ class RunList(Table[int]):
             self._fetch()
             return []
         now, zone = self._shell.now, self._shell.zone
+        workflow = self._workflow_names.get(run.parent or 0, "")
         return [
             Cell(look=look_of_run(run)),
-            Cell(
-                run.name,
-                glyph="mdi6.eye-outline" if run.elsewhere else "",
-                remark="started elsewhere" * run.elsewhere,
-            ),
+            _name_cell(run, workflow),
             Cell(DEFINITIONS[run.kind].label, "muted"),
             Cell(run.connection, production=run.production),
-            Cell(run.space),
+            Cell(f"in {workflow}", "muted") if workflow and not run.space else Cell(run.space),
             _progress_cell(run, now),
             Cell(short_time(run.started_at or run.submitted_at, zone, now)),
             Cell(duration(run.seconds(now)), "warning" if run.overdue else "text"),
             Cell(duration(run.usual.seconds if run.usual else None), "muted"),
         ]
+
+
+def _name_cell(run: Run, workflow: str) -> Cell:
+    if workflow:
+        return Cell(run.name, glyph="mdi6.sitemap-outline", remark=f"a task of {workflow}")
+    if run.elsewhere:
+        return Cell(run.name, glyph="mdi6.eye-outline", remark="started elsewhere")
+    return Cell(run.name)
 
 
 def _progress_cell(run: Run, now: datetime) -> Cell:

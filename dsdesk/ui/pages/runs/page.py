@@ -71,12 +71,13 @@ class RunsPage(Page):
         self.list.requery()
 
     def submit(self) -> None:
-        if self._has_a_connection():
-            self.shell.do(SubmitDialog(self.shell).ask())
+        self.shell.do(SubmitDialog(self.shell).ask())
 
     def attach(self) -> None:
-        if self._has_a_connection():
+        if self.shell.connections:
             self.shell.do(AttachDialog(self.shell).ask())
+        else:
+            self.shell.connection_wanted.emit()
 
     def export(self, subject: Subject) -> None:
         self.shell.do(saving.save_table(self.shell, subject, self.list.keys, f"dsdesk-{subject}"))
@@ -96,10 +97,9 @@ class RunsPage(Page):
             self.filters.search.setFocus()
             self.filters.search.selectAll()
 
-    def _has_a_connection(self) -> bool:
-        if not self.shell.connections:
-            self.shell.connection_wanted.emit()
-        return bool(self.shell.connections)
+    def offer(self, menu: QMenu) -> str:
+        self.pane.fill_menu(menu)
+        return f"{run.name} · Run {run.id}" if (run := self.pane.run) else ""
 
     def _on_loaded(self) -> None:
         keys, is_filtered = self.list.keys, self.filters.query != RunQuery()

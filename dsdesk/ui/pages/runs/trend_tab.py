@@ -49,7 +49,7 @@ class TrendTab(EarlierRunsTab):
         self._other = choices({})
         self._other.setAccessibleName("Compare with")
         self._other.activated.connect(lambda: self._choose(self._other.currentData()))
-        self.table: Table[int] = Table("Comparison", _COLUMNS, self._cells, shell.memory, several=True)
+        self.table: Table[int] = Table("Comparison", _COLUMNS, self._cells, several=True)
         self._left = column(self._summary, margins=(MARGIN, GAP, 0, 0), spacing=0)
         picker = row(label("Compare with", "muted"), self._other, margins=(MARGIN, GAP, MARGIN, 0))
         picker.setStretch(1, 1)
@@ -99,7 +99,9 @@ class TrendTab(EarlierRunsTab):
         self._body.setVisible(other is not None)
         if other:
             self._summary.setText(trend.summary)
-            self.chart.show_trend(trend, other.log_id, self.shell.zone)
+            self.chart.show_trend(
+                trend, other.log_id, self.shell.zone, "Log ID" if is_kept_in_sap(run) else "Run"
+            )
             self._offer(trend, other)
             self._start_comparing(run, trend, other)
 
@@ -144,8 +146,16 @@ class TrendTab(EarlierRunsTab):
     def _show_differences(self, differences: list[Difference], trouble: str) -> None:
         self._differences = differences
         self.table.show_rows(range(len(differences)))
+        self._fit_columns()
         self._trouble.setText(one_line(trouble))
         self._trouble.setToolTip(tooltip(trouble))
+
+    def _fit_columns(self) -> None:
+        """The figures take what they need, and the task's name gets the rest."""
+        measure = self.table.fontMetrics().horizontalAdvance
+        for number, each in enumerate(_COLUMNS[1:], 1):
+            texts = {each.title, *(difference.texts[number - 1] for difference in self._differences)}
+            self.table.setColumnWidth(number, max(map(measure, texts)) + MARGIN + 2 * GAP)
 
     def _cells(self, place: int) -> list[Cell]:
         each = self._differences[place]

@@ -37,7 +37,7 @@ class SchedulesPage(Page):
         self._found: dict[int, Standing] = {}
         self._prospects: dict[int, Prospect] = {}
         self.table: Table[int] = Table("Schedules", _COLUMNS, self._cells, shell.memory)
-        self._search = search_box("Search", 200)
+        self._search = search_box("Search the schedules")
         self._pause = button("Pause", lambda: self._do(self._pause_or_resume))
         self._buttons = (
             button("Run now", lambda: self._do(self._run_now), glyph="mdi6.play"),
@@ -64,6 +64,7 @@ class SchedulesPage(Page):
         )
         tools = (self._search, button("New schedule…", self.new, "primary"))
         header = page_header("Schedules", Elided(ONLY_WHILE_RUNNING, "muted"), None, *tools)
+        header.setStretchFactor(self._search, 4)
         self.setLayout(column(header, self._body, spacing=0))
         self.setFocusProxy(self.table)
         self._refresh_pane = shell.scope.refresher(self._load_pane)
@@ -84,6 +85,16 @@ class SchedulesPage(Page):
     def focus_search(self) -> None:
         self._search.setFocus()
         self._search.selectAll()
+
+    def offer(self, menu: QMenu) -> str:
+        if standing := self._current:
+            self._fill_menu(menu)
+        return standing.schedule.name if standing else ""
+
+    async def reveal(self, key: int | str) -> None:
+        self._search.clear()
+        await self._load()
+        self.table.choose(int(key))
 
     @property
     def _current(self) -> Standing | None:
@@ -146,9 +157,7 @@ class SchedulesPage(Page):
 
     async def _choose(self, editing: Awaitable[Schedule | None]) -> None:
         if saved := await editing:
-            self._search.clear()
-            await self._load()
-            self.table.choose(saved.id)
+            await self.reveal(saved.id)
 
     async def _edit(self, standing: Standing) -> None:
         await self._choose(schedule_edit(self.shell, standing.schedule))
