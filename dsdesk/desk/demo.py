@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dsdesk.connectors.secrets import Secret
-from dsdesk.desk import demo_bw, demo_lookup, demo_pipeline
+from dsdesk.desk import demo_bw, demo_graphs, demo_lookup, demo_pipeline
 from dsdesk.desk.demo_warehouse import warehouse
 from dsdesk.desk.desk import Desk, open_desk
 from dsdesk.desk.jobs import DEFINITIONS
@@ -134,6 +134,9 @@ async def open_demo(poll_seconds: float = 0.2) -> AsyncIterator[Desk]:
             for part in (demo_bw, demo_lookup, demo_pipeline):
                 for template in await others.enter_async_context(part.in_the_demo(desk, Path(folder))):
                     await desk.jobs.submit(desk.templates.submissions([template], {}))
+            await desk.jobs.submit(
+                await others.enter_async_context(demo_graphs.in_the_demo(desk, Path(folder)))
+            )
             for name, budget in budgets.items():
                 draft = Connection(
                     name=name,
