@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 
-from dsdesk.connectors import network
 from dsdesk.connectors.client import Session
 from dsdesk.model.connection import Check, CheckResult
 from dsdesk.model.errors import DeskError, Uncertain, Unreachable
@@ -60,6 +59,8 @@ class _Way:
         return None
 
     def _way(self, step: str) -> Verdict:
+        from dsdesk.connectors import network
+
         hosts = ", ".join(map(network.host_of, self._origins))
         if self._obstacle and self._obstacle.stage == "proxy":
             return CheckResult.SKIPPED, f"{hosts}: left to the proxy to find."

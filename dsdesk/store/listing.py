@@ -43,9 +43,14 @@ def _in_order(
 ) -> list[int]:
     columns = dict.fromkeys((SORT_COLUMNS[query.sort], "started", "id"))
     order = ", ".join(f"{column} {_direction(query)}" for column in columns)
+    source = "runs"
+    is_narrow = query.needs_reply or (query.statuses and RunStatus.COMPLETED not in query.statuses)
+    if query.sort != "started" and not is_narrow:
+        # SQLite would take the filter's index, and then sort nearly every run.
+        source += f" INDEXED BY runs_by_{SORT_COLUMNS[query.sort]}"
     # One string instead of a row each keeps SQLite, not Python, busy with long lists.
     (ids,) = db.execute(
-        f"SELECT group_concat(id) FROM (SELECT id FROM runs WHERE {conditions} ORDER BY {order} LIMIT ?)",
+        f"SELECT group_concat(id) FROM (SELECT id FROM {source} WHERE {conditions} ORDER BY {order} LIMIT ?)",
         (*values, limit),
     ).fetchone()
     return msgspec.json.decode(f"[{ids or ''}]", type=list[int])

@@ -43,13 +43,15 @@ MIGRATIONS = (
     );
     CREATE INDEX runs_by_parent ON runs (parent) WHERE parent IS NOT NULL;
     CREATE INDEX live_children ON runs (parent) WHERE parent IS NOT NULL AND ended IS NULL;
-    CREATE INDEX runs_by_start ON runs (started);
-    CREATE INDEX runs_by_status ON runs (status, started);
-    CREATE INDEX runs_by_name ON runs (name, started);
-    CREATE INDEX runs_by_space ON runs (space, started);
-    CREATE INDEX runs_by_kind ON runs (kind, started);
-    CREATE INDEX runs_by_connection ON runs (connection_id, started);
-    CREATE INDEX runs_by_seconds ON runs (seconds, started);
+    -- Each order of the list holds all that it is filtered by, so that no row has to be looked up.
+    CREATE INDEX runs_by_start ON runs (started, id, status, name, space, log_id, kind, connection_id);
+    CREATE INDEX runs_by_status ON runs (status, started, id, name, space, log_id, kind, connection_id);
+    CREATE INDEX runs_by_name ON runs (name, started, id, status, space, log_id, kind, connection_id);
+    CREATE INDEX runs_by_space ON runs (space, started, id, status, name, log_id, kind, connection_id);
+    CREATE INDEX runs_by_kind ON runs (kind, started, id, status, name, space, log_id, connection_id);
+    CREATE INDEX runs_by_connection ON runs (connection_id, started, id, status, name, space, log_id, kind);
+    CREATE INDEX runs_by_seconds
+        ON runs (seconds, started, id, status, name, space, log_id, kind, connection_id);
     CREATE INDEX runs_by_log ON runs (log_id);
     CREATE INDEX runs_by_batch ON runs (batch) WHERE batch IS NOT NULL AND ended IS NULL;
     CREATE INDEX runs_by_end ON runs (ended);
