@@ -50,3 +50,10 @@ def take(db: Transaction, place: Place, request_id: int, run_id: int, *, is_gree
         " DO UPDATE SET run_id = excluded.run_id, is_green = max(is_green, excluded.is_green)",
         (*place, str(request_id), run_id, is_green),
     )
+
+
+def release(db: Transaction, place: Place, request_id: int) -> None:
+    db.execute(
+        "DELETE FROM bw_requests WHERE (connection_id, destination, request_id) = (?, ?, ?) AND NOT is_green",
+        (*place, str(request_id)),
+    )

@@ -79,6 +79,18 @@ async def test_a_late_one_from_an_earlier_run_is_passed_over(desk, bw, out, cloc
     assert READ not in bw.calls
 
 
+async def test_a_made_up_id_hides_no_later_request(desk, bw, out):
+    bw.forbidden.add("RSBKREQUEST")
+    listener = await opened(desk)
+    bw.destinations["ZOH"].notifies = (listener.url, "bw", PASSWORD)
+    assert (await extracted(desk, requestId=4712, file=out)).status is RunStatus.ERROR
+    await post(listener, notification(99999))
+    for name in "ab":
+        run = await extracted(desk, chain="ZPC", listener="Ear", file=out.with_stem(name))
+        assert run.status is RunStatus.COMPLETED
+    assert bw.statuses == [(4711, "G"), (4712, "G")]
+
+
 async def test_only_a_sound_call_with_the_password_is_stored(desk):
     listener = await opened(desk)
     with_entity = (

@@ -7,6 +7,7 @@ import pytest
 from dsdesk.model.errors import InvalidInput
 from dsdesk.model.run import RunStatus
 from dsdesk.simulator.bw import Step
+from dsdesk.store import runs as stored_runs
 from tests.bw.scenes import (
     KEYS,
     READ,
@@ -167,6 +168,44 @@ async def test_a_lost_network_is_no_failure(desk, server, bw, out, clock):
     server.spoil(SET_STATUS, "drop", 2, after_effect=True)
     assert (await ended(desk, run_id)).status is RunStatus.COMPLETED
     assert (keys_in(out), bw.calls.count(READ), set(bw.statuses)) == (KEYS, 4, {(4711, "G")})
+
+
+async def test_an_answer_beyond_the_size_limit_is_red_at_once(desk, server, bw, out, monkeypatch):
+    monkeypatch.setattr("dsdesk.connectors.transport.MAX_ANSWER_BYTES", 2**20)
+    server.tamper = lambda module, body: body + b" " * 2**20 * (module == READ)
+    run = await extracted(desk, chain="ZPC", file=out)
+    assert "more than 1 MB" in run.failure.cause
+    assert (bw.calls.count(READ), bw.statuses, list(out.parent.iterdir())) == (1, [(4711, "R")], [])
+
+
+@pytest.mark.parametrize("dumps", [True, False])
+async def test_a_packet_that_bw_keeps_botching_is_red(desk, server, bw, out, dumps):
+    if dumps:
+        server.spoil(READ, "status", None)
+    else:
+        server.tamper = lambda module, body: body[:-50] if module == READ else body
+    run = await extracted(desk, chain="ZPC", file=out)
+    assert "in 3 readings" in run.failure.cause
+    assert (bw.statuses, list(out.parent.iterdir())) == ([(4711, "R")], [])
+
+
+async def test_a_run_is_not_queued_again_in_order_to_read(desk, out, monkeypatch):
+    statuses, update = [], stored_runs.update
+
+    def noting(db, run, *rest):
+        statuses.append(run.status)
+        return update(db, run, *rest)
+
+    monkeypatch.setattr(stored_runs, "update", noting)
+    assert (await extracted(desk, chain="ZPC", file=out)).status is RunStatus.COMPLETED
+    assert RunStatus.QUEUED not in statuses[statuses.index(RunStatus.RUNNING) :]
+
+
+async def test_a_run_that_would_wait_behind_a_red_request_says_so(desk, bw, out):
+    bw.extract("ZOH").rows = ROWS[:-1]
+    await extracted(desk, requestId=4711, file=out)
+    run = await run_when(desk, await submit(desk, extraction(file=out)), lambda run: run.notice)
+    assert "4711 is not green" in run.notice
 
 
 async def test_a_refused_green_is_an_error_and_its_retry_reads_nothing_again(desk, bw, out):

@@ -8,14 +8,17 @@ from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import httpx
 import pytest
 import trustme
 from msgspec import structs
 
+from dsdesk.connectors.lookup.answers import require_accepted
 from dsdesk.connectors.secrets import Secret
+from dsdesk.connectors.transport import Answer
 from dsdesk.desk.demo_lookup import in_the_demo
 from dsdesk.model.connection import CheckResult, Connection, SecretHome
-from dsdesk.model.errors import InvalidInput
+from dsdesk.model.errors import InvalidInput, Refused
 from dsdesk.model.lookup_connection import LOOKUP
 from dsdesk.model.run import Policy, RunStatus
 from dsdesk.simulator.lookup import CLIENT_SECRET, DataSource, LookupSimulator
@@ -289,3 +292,17 @@ async def test_the_demos_templates_can_be_previewed(idle_desk, tmp_path):
         ]
     assert json.loads(first.json)[0]["Address"] == {"City": "Lyon", "Country": "FR"}
     assert [len(each["Localization"]) for each in json.loads(second.json)] == [3] * 10
+
+
+def test_a_token_that_the_service_quotes_is_not_repeated():
+    token = "eyJ" + "x" * 3000
+    answer = Answer("POST", "https://a.example/", 400, httpx.Headers(), f"Bad: Bearer {token}".encode())
+    with pytest.raises(Refused, match=r"Bad: Bearer \(token\)"):
+        require_accepted(answer, "record 1", token)
+
+
+async def test_a_clear_whose_answer_is_lost_says_that_the_target_may_be_empty(desk, service, vendors):
+    await connect(desk, service.url)
+    service.inject("drop", "DELETE", "records", after_effect=True)
+    assert "Vendors may have been cleared" in (await transferred(desk)).failure.cause
+    assert (vendors.count, vendors.signalled) == (0, [])

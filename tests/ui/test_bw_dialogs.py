@@ -1,4 +1,5 @@
 import pytest
+from PySide6.QtWidgets import QFileDialog
 
 from dsdesk.ui.dialogs.bw_destinations import DestinationsDialog
 from tests.bw.scenes import KEYS, connected, keys_in, warehouse
@@ -53,7 +54,10 @@ async def test_an_extraction_is_submitted_from_its_form(bw, operator, desk, tmp_
     await operator.click("Open Hub extraction")
     await operator.choose("Destination", "ZOH")
     await operator.choose("Process chain", "ZPC")
-    await operator.fill("File", str(tmp_path / "sales.csv"))
+    form = operator.front
+    await operator.click("Browse for File")
+    await operator.name_file(tmp_path / "sales.csv")
+    await until(lambda: operator.front is form and form.findChildren(QFileDialog) == [])
     await operator.click("Submit")
     await operator.sees_status("Completed")
     assert keys_in(tmp_path / "sales.csv") == KEYS

@@ -12,7 +12,7 @@ from dsdesk.connectors.transport import Answer
 from dsdesk.model.bw import Fields
 from dsdesk.model.bw_connection import CLIENT, NAMESPACE, PATH, REJECTION
 from dsdesk.model.connection import Connection
-from dsdesk.model.errors import CredentialsRejected, Refused, RemoteError, Uncertain
+from dsdesk.model.errors import CredentialsRejected, DeskError, Refused, RemoteError, Uncertain
 from dsdesk.model.wording import one_line, sentence
 
 _LARGE_ANSWER_BYTES = 2**18
@@ -23,6 +23,10 @@ _NO_RIGHTS = "Give the user the authorisation S_RFC for the module's function gr
 
 class ServiceOff(Refused):
     """The request did not get as far as a function module."""
+
+
+class Botched(Uncertain):
+    """BW itself has answered, with a short dump or broken XML. Unlike an outage, that may never pass."""
 
 
 def address_of(connection: Connection) -> str:
@@ -89,6 +93,12 @@ class Bw:
         except CredentialsRejected:
             self.session.learned.setdefault(REJECTION, "now")
             raise
+        except Uncertain as error:
+            # The same question would get the same answer.
+            if before_send is None and "an answer of more than" in error.failure.cause:
+                remedy = "If it is a packet, lower the package size of the data transfer process in BW."
+                raise DeskError(error.failure.cause, remedy, f"Module: {module}") from error
+            raise
         if b"Envelope" not in answer.body[:500]:
             require_service(answer, connection)
         self.now = answer.date
@@ -125,7 +135,10 @@ def reply_in(answer: Answer, module: str, body: bytes | None = None) -> Message:
     try:
         reply = Message(answer.body if body is None else body)
     except Malformed as problem:
-        raise answer.unusable(f"{module}: {problem}") from None
+        unusable = answer.unusable(f"{module}: {problem}")
+        if answer.status != 200 or answer.is_html:
+            raise unusable from None
+        raise Botched(unusable.failure.cause, unusable.failure.remedy, unusable.failure.details) from None
     details = f"{answer.details}\nModule: {module}"
     if reply.name == "Fault":
         raise _fault(reply, answer.status, module, details)
@@ -146,6 +159,6 @@ def _fault(reply: Message, status: int, module: str, details: str) -> RemoteErro
     said = sentence(text or " ".join(filter(None, (name, code))) or one_line(reply.text("faultstring")))
     details += f"\nException: {name} {code}".rstrip() if name else ""
     if name in _BREAKDOWNS and not reply.text("faultcode").endswith("Client"):
-        return Uncertain(f"{module} broke off in BW: {said}", "Look for a short dump in ST22.", details)
+        return Botched(f"{module} broke off in BW: {said}", "Look for a short dump in ST22.", details)
     remedy = _NO_RIGHTS if "AUTHORI" in f"{name} {said}".upper() else ""
     return Refused(status, f"BW refused {module}: {said}", remedy, details)

@@ -25,7 +25,7 @@ class Postponed(Throttled):
         super().__init__(cause, "If this recurs, lower the connection's batches at a time.", answer.details)
 
 
-def require_accepted(answer: Answer, what: str) -> None:
+def require_accepted(answer: Answer, what: str, token: str) -> None:
     status, host = answer.status, host_of(answer.url)
     is_a_page = answer.is_html and answer.body.lstrip().startswith(b"<")
     if 200 <= status < 300 and status != 207 and not is_a_page:
@@ -35,7 +35,9 @@ def require_accepted(answer: Answer, what: str) -> None:
     if status == 401:
         remedy = "Check that the service and the Keycloak realm belong together."
         raise CredentialsRejected(f"{host} does not accept Keycloak's token.", remedy, answer.details)
-    said = "a web page" if is_a_page else one_line(answer.body[:2000].decode(errors="replace"), 200)
+    # Services quote a request's headers in their errors.
+    body = answer.body.replace(token.encode(), b"(token)")
+    said = "a web page" if is_a_page else one_line(body[:2000].decode(errors="replace"), 200)
     cause = sentence(f"{host} answered {what} with HTTP {status}{f': {said}' if said else ''}")
     if status == 408:
         raise NotDelivered(cause, details=answer.details)

@@ -1,7 +1,8 @@
 """The requests that change one data source."""
 
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
 from typing import Self
 from urllib.parse import quote
 
@@ -58,24 +59,27 @@ class Service:
         await self._command(settings.SIGNAL_ALL if every_source else settings.SIGNAL, "the signal")
 
     async def post(self, batch: bytes, what: str) -> None:
-        token = await self.session.oauth.access_token()
-        answer = await self._posted(batch, token)
-        if answer.status == 401:
-            answer = await self._posted(batch, await self.session.oauth.access_token(rejected=token))
-        require_accepted(answer, what)
+        await self._accepted(partial(self._posted, batch), what)
 
     async def _command(self, route: Setting, what: str) -> None:
-        require_accepted(
-            await self.session.transport.send(*self._route(route), auth=self.session.oauth), what
-        )
+        transport = self.session.transport
+        await self._accepted(lambda headers: transport.send(*self._route(route), headers=headers), what)
+
+    async def _accepted(self, send: Callable[[dict[str, str]], Awaitable[Answer]], what: str) -> None:
+        token = None
+        for _ in range(2):
+            token = await self.session.oauth.access_token(rejected=token)
+            answer = await send({"Authorization": f"Bearer {token}"})
+            if answer.status != 401:
+                break
+        require_accepted(answer, what, token or "")
 
     def _route(self, route: Setting) -> tuple[str, str]:
         method, path = route.value_in(self.session.connection).split()
         name = quote(self.data_source, safe="")
         return method, self.session.connection.url + path.replace(settings.NAME_PLACE, name)
 
-    async def _posted(self, batch: bytes, token: str) -> Answer:
-        headers = {"Authorization": f"Bearer {token}"}
+    async def _posted(self, batch: bytes, headers: dict[str, str]) -> Answer:
         try:
             async with self._pool.request(
                 self._method, self._target, data=batch, headers=headers, allow_redirects=False

@@ -7,17 +7,20 @@ from pathlib import Path
 from dsdesk.connectors.bw import files
 from dsdesk.connectors.bw.packets import Packet
 from dsdesk.connectors.bw.reader import Wanted, in_a_thread, read_request
+from dsdesk.connectors.bw.soap import Botched
 from dsdesk.connectors.client import Session
 from dsdesk.connectors.sql.login import Login
 from dsdesk.connectors.whole_file import WholeFile
 from dsdesk.engine.process import Params
 from dsdesk.engine.work import Intent, Recovery, Result, Work
 from dsdesk.model.bw_connection import CLIENT
-from dsdesk.model.errors import DeskError, RemoteError, Uncertain
+from dsdesk.model.errors import DeskError, NotDelivered, RemoteError, Uncertain
 from dsdesk.model.run import Progress
 from dsdesk.model.wording import counted
 from dsdesk.processes.bw import definitions as defined
 from dsdesk.processes.bw.states import HubState
+
+_MOST_BOTCHED = 3
 
 
 def output_of(params: Params, request_id: int, token: str) -> WholeFile:
@@ -52,9 +55,16 @@ class Delivery:
 
     def into(self, login: Login | None) -> Result:
         reading = read_request(self._session, self._wanted, self._note_trouble)
-        with in_a_thread(reading, self._loop, self._work) as packets:
-            counting = self._counting(packets)
-            return self._into_table(login, counting) if login else self._into_file(counting)
+        try:
+            with in_a_thread(reading, self._loop, self._work) as packets:
+                counting = self._counting(packets)
+                return self._into_table(login, counting) if login else self._into_file(counting)
+        except NotDelivered as error:
+            self._state.botched += isinstance(error.__cause__, Botched)
+            if self._state.botched < _MOST_BOTCHED:
+                raise
+            cause = f"{error.failure.cause} That happened in {_MOST_BOTCHED} readings."
+            raise DeskError(cause, "Look for a short dump in ST22.", error.failure.details) from error
 
     def _note_trouble(self, error: RemoteError) -> None:
         self._work.log(f"{error.failure.cause} Asking again.", "WARNING")

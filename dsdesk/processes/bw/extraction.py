@@ -27,7 +27,7 @@ from dsdesk.model.run import Progress, RunStatus
 from dsdesk.processes.bw import definitions as defined
 from dsdesk.processes.bw import delivery
 from dsdesk.processes.bw.chain import ChainRun, reopen
-from dsdesk.processes.bw.chain_job import answered, ended
+from dsdesk.processes.bw.chain_job import ended, settled
 from dsdesk.processes.bw.requests import Requests
 from dsdesk.processes.bw.states import HubState, Phase
 from dsdesk.store import bw as stored
@@ -36,6 +36,7 @@ from dsdesk.store import bw as stored
 _LATE_NOTIFICATION_SECONDS = 300
 _UNCOUNTED = "BW's table of requests cannot be read, so rows are counted only packet by packet."
 _TYPE_IT = "If BW's monitor shows the request, run this job with its ID."
+_JUST_TAKEN = object()
 
 # Takes the local work of reading one step further, or passes a command on to it.
 Reading = Callable[[], Awaitable[Outcome]]
@@ -57,6 +58,8 @@ class Extraction:
         if self._state.phase is Phase.READ:
             # The request is waiting, so no outage lasts long enough to give up on it.
             self._state.setbacks = None
+            if not self._queue_reading():
+                return Wait(0)
             return await self._read(reading)
         own = {
             Phase.CHECK: self._check,
@@ -71,9 +74,11 @@ class Extraction:
         if key == RETRY:
             return await self._retry(command)
         if state.phase is Phase.READ:
+            self._queue_reading()
             return await self._read(reading)
         if self._chain and command.message_id:
-            return await answered(context, self._chain, state.chain, command)
+            answered = await once.answer(context, state.chain.start, self._chain, command)
+            return settled(context, state.chain, answered)
         if state.phase is Phase.REPORT:
             told = "may not have been told" if state.has_sent_status else "was not told"
             cause = f"{command.actor} stopped watching. {self._so_far} BW {told} the request's status."
@@ -171,8 +176,22 @@ class Extraction:
         state.phase, state.failure, state.killed_by, state.has_sent_status = Phase.READ, None, "", False
         # Stored before the work begins, so that the partial file of a process that dies is found again.
         state.token = state.token or uuid.uuid4().hex
+        state.is_unread, state.botched, self._context.memory = True, 0, _JUST_TAKEN
+        self._context.update(offers=(KILL,), progress=Progress("Request is ready"))
+
+    def _queue_reading(self) -> bool:
+        """Whether to go on in this step, so that the status Queued is never stored.
+
+        Only the driver that took the request does so. Another may be a command that only looks at runs.
+        """
+        context = self._context
+        if not self._state.is_unread:
+            return True
         # Local work takes a run that is already running for one whose process has died.
-        self._context.update(status=RunStatus.QUEUED, offers=(KILL,), progress=Progress("Request is ready"))
+        context.update(status=RunStatus.QUEUED)
+        goes_on = context.memory is _JUST_TAKEN
+        self._state.is_unread, context.memory = False, None
+        return goes_on
 
     async def _read(self, reading: Reading) -> Outcome:
         context, state = self._context, self._state
@@ -196,6 +215,8 @@ class Extraction:
         context, state = self._context, self._state
         if state.failure and self._params[defined.FILE.name] and state.intent is None:
             await asyncio.to_thread(delivery.output_of(self._params, state.request_id, state.token).discard)
+        if state.failure and not state.is_confirmed:
+            self._requests().release(state.request_id)
         if state.failure and (state.was_delivered or not state.is_confirmed):
             return self._fail(state.failure, f"Request {state.request_id} was left as it is in BW.")
         colour = "red" if state.failure else "green"

@@ -52,25 +52,26 @@ class Requests:
         listed = await self._listed(0, required=not (self._listener or self._typed))
         state.can_list = listed is not None
         taken, notified = await self._taken(), await self._notified()
+        green = [key for key, each in taken.items() if each.is_green]
+        unread = [each for each in sorted(taken)[-1:] if not (self._typed or taken[each].is_green)]
         if self._has_chain:
-            state.after = max([0, *taken, *notified, *(each.id for each in listed or ())])
-            unread = [each for each in notified if each > max(taken, default=0)]
-            unread += [each for each in sorted(taken)[-1:] if not taken[each].is_green]
-            if unread:
-                context.update(
-                    notice=f"Request {min(unread)} is not green, so BW may hold the next one back."
-                )
+            # An ID that was only typed or notified may be made up, and would hide every request below it.
+            state.after = max([0, *green, *(each.id for each in listed or ())])
+            state.notified_before = tuple(each for each in notified if each > state.after)
+            unread += [each for each in notified if each > max(taken, default=0)]
         elif taken or self._listener:
             state.after = max(taken, default=0)
         else:
             state.after = max((each.id for each in listed or () if not each.is_loading), default=0)
+        if unread:
+            context.update(notice=f"Request {min(unread)} is not green, so BW may hold the next one back.")
 
     async def next_ready(self) -> Ready | None:
         """Raises a DeskError if the typed request can never be read."""
         after = self._typed - 1 if self._typed else self._state.after
         if self._typed:
             return await self._typed_one(await self._listed(after, required=False))
-        taken = await self._taken()
+        taken = {*await self._taken(), *self._state.notified_before}
         notified = {
             key: each for key, each in (await self._notified()).items() if key > after and key not in taken
         }
@@ -116,6 +117,10 @@ class Requests:
                 raise Conflict(f"Run {earlier.run_id} is reading request {request_id}.")
         self._state.was_delivered = bool(earlier and earlier.is_green)
         context.also(lambda db: stored.take(db, self.place, request_id, context.run.id))
+
+    def release(self, request_id: int) -> None:
+        """For an ID that may be mistyped, so that no later run waits for a request beyond it."""
+        self._context.also(lambda db: stored.release(db, self.place, request_id))
 
     async def _listed(self, after: int, *, required: bool) -> list[Request] | None:
         if not required:

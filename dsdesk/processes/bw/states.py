@@ -5,9 +5,9 @@ from enum import StrEnum
 
 from msgspec import Struct, field
 
-from dsdesk.engine import once
 from dsdesk.engine.local import LocalState
 from dsdesk.model.errors import Failure
+from dsdesk.processes.remote_job import RemoteState
 
 
 class Restart(Struct):
@@ -20,8 +20,7 @@ class Restart(Struct):
     sent: list[str] = []
 
 
-class ChainState(Struct):
-    start: once.Start = field(default_factory=once.Start)
+class ChainState(RemoteState):
     # The chain's status at the last poll that read its steps.
     seen: str = ""
     restart: Restart | None = None
@@ -42,6 +41,8 @@ class HubState(LocalState):
     chain: ChainState = field(default_factory=ChainState)
     # Requests up to this one belong to earlier runs.
     after: int = 0
+    # So do these, which had been notified before the chain was started.
+    notified_before: tuple[int, ...] = ()
     can_list: bool = True
     waiting_since: datetime | None = None
     chain_done_at: datetime | None = None
@@ -54,6 +55,10 @@ class HubState(LocalState):
     # has been delivered before.
     is_confirmed: bool = False
     was_delivered: bool = False
+    # The request is taken, and no reading of it has begun.
+    is_unread: bool = False
+    # How many readings have ended at an answer that BW botched.
+    botched: int = 0
 
     # How the reading ended: with a summary once the output is durable, or else with a failure.
     summary: str = ""

@@ -156,6 +156,8 @@ class Transfer:
             f"{'It is not known what became of the rest that was sent. ' if delivery.is_in_doubt else ''}"
             "No update was signalled."
         )
+        if self._clears and not delivery.is_cleared:
+            effect = f"{self._name} may have been cleared, and so be empty. No record was sent."
         if not self._clears:
             advice = "With Clear off, running it again can double records. Check the data source first."
         elif delivery.may_be_in_flight:
