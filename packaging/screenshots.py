@@ -10,7 +10,7 @@ from pathlib import Path
 
 import qasync
 from PySide6.QtCore import QPoint
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QAction, QColor, QPainter
 from PySide6.QtWidgets import QApplication, QDialog
 
 from dsdesk.desk.demo import open_demo
@@ -19,6 +19,7 @@ from dsdesk.model.run import Run, RunQuery
 from dsdesk.ui.collector import collecting_on_this_thread
 from dsdesk.ui.pages.overview import OverviewPage
 from dsdesk.ui.pages.runs.page import RunsPage
+from dsdesk.ui.pages.workflows.page import WorkflowsPage
 from dsdesk.ui.window import MainWindow, open_window
 
 FOLDER = Path(__file__).parent.parent / "docs" / "images"
@@ -48,6 +49,18 @@ async def _named(desk: Desk, name: str) -> Run:
     return await desk.runs.get((await desk.runs.matching(RunQuery(search=name)))[0])
 
 
+async def _shoot_a_workflow(window: MainWindow, desk: Desk) -> None:
+    size = window.size()
+    window.resize(size.width(), 600)
+    page = window.open(WorkflowsPage)
+    await page.edit(await desk.workflows.find("Vault"))
+    for name in ("Inspector", "Fit"):
+        await asyncio.sleep(_SETTLE_SECONDS)
+        next(each for each in page.findChildren(QAction) if each.text().startswith(name)).trigger()
+    await shoot(window, FOLDER / "workflow.png")
+    window.resize(size)
+
+
 async def _take_all() -> None:
     async with open_demo() as desk, desk.driving(), open_window(desk, is_throwaway=True) as window:
         window.resize(1360, 850)
@@ -69,6 +82,7 @@ async def _take_all() -> None:
         await _until(is_well_along)
         await asyncio.sleep(12)
         await shoot(window, FOLDER / "runs.png")
+        await _shoot_a_workflow(window, desk)
         await desk.settings.change(theme="dark")
         overview = window.open(OverviewPage)
         await asyncio.sleep(_SETTLE_SECONDS)

@@ -52,7 +52,7 @@ async def _show(shell: Shell, page: str) -> None:
         closed = asyncio.Event()
         window.closed.connect(closed.set)
         try:
-            window.present(page or FIRST_PAGE)
+            window.present(page or "getting-started")
             await closed.wait()
         finally:
             window.hide()
@@ -85,6 +85,7 @@ class HelpWindow(QWidget):
         self.search.returnPressed.connect(self._open_first)
         self.caption = label("", "muted")
         self.contents = QListWidget()
+        self.contents.setWordWrap(True)
         self.contents.setProperty("role", "plain")
         self.contents.setAccessibleName("Contents")
         self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -169,9 +170,7 @@ class HelpWindow(QWidget):
         pages = self.manual.pages
         if query := self.search.text().strip():
             entries = {
-                f"{each.page}#{each.anchor}": " › ".join(  # noqa: RUF001
-                    dict.fromkeys((pages[each.page].title, each.heading))
-                )
+                f"{each.page}#{each.anchor}": ": ".join(dict.fromkeys((pages[each.page].title, each.heading)))
                 for each in self.manual.search(query)
             }
             self.caption.setText(f"Found in {counted(len(entries), 'section')}" if entries else "Not found")
