@@ -12,9 +12,10 @@ from dsdesk.cli.shell import ERROR, EXIT_CODES, is_interactive
 from dsdesk.cli.signing_in import sign_in
 from dsdesk.desk import views
 from dsdesk.desk.desk import Desk
-from dsdesk.desk.local_work import LOCAL_KINDS, work_under_way
+from dsdesk.desk.local_work import LOCAL_KINDS, stopping_means, work_under_way
 from dsdesk.diagram.workflow.kinds import WORKFLOW
 from dsdesk.engine.driver import ATTENTION_SECONDS
+from dsdesk.engine.host import OFFER_SECONDS
 from dsdesk.model.errors import DeskError, ProfileError
 from dsdesk.model.run import Batch, Run, RunQuery, RunStatus
 from dsdesk.model.wording import counted, some_of
@@ -28,7 +29,6 @@ _TICK_SECONDS = 0.5
 _FIRST_LOOK_SECONDS = 2
 _LOG_ID_SECONDS = 15
 _ATTENDED_RUNS = 5
-_WHILE_DRIVEN = "only while the window, `serve` or `wait` is running."
 
 
 def has_ended(run: Run) -> bool:
@@ -73,7 +73,7 @@ class _Teller:
         self._desk = desk
         self._board = board
         self._told: set[object] = set()
-        self._attended_at = desk.clock.now()
+        self._began = self._attended_at = desk.clock.now()
 
     async def tell(self, runs: list[Run]) -> None:
         desk = self._desk
@@ -86,6 +86,8 @@ class _Teller:
                 self._once(
                     run.last_message_id, reports.message_text(*await desk.messages.get(run.last_message_id))
                 )
+            if run.needs_sign_in and await self._is_about_to_mend(run):
+                continue
             if run.trouble and self._once((run.connection_id, run.trouble.remedy), str(run.trouble)):
                 await self._offer_sign_in(run)
         if len(runs) <= _ATTENDED_RUNS and desk.clock.since(self._attended_at) > ATTENTION_SECONDS / 2:
@@ -93,6 +95,10 @@ class _Teller:
             with contextlib.suppress(ProfileError):
                 for run in runs:
                     await desk.runs.attend(run.id)
+
+    async def _is_about_to_mend(self, run: Run) -> bool:
+        """The secret that another process has said it lacks is here."""
+        return self._desk.clock.since(self._began) < OFFER_SECONDS and await self._desk.can_stand_in(run.id)
 
     def _once(self, key: object, text: str) -> bool:
         if key in self._told:
@@ -102,7 +108,7 @@ class _Teller:
         return True
 
     async def _offer_sign_in(self, run: Run) -> None:
-        if run.needs_sign_in and self._desk.is_driving and is_interactive():
+        if run.needs_sign_in and self._desk.may_drive(run.id) and is_interactive():
             with self._board.aside():
                 try:
                     await sign_in(self._desk, await self._desk.connections.get(run.connection_id))
@@ -120,13 +126,13 @@ async def _follow_until_accepted(desk: Desk, run_ids: Sequence[int], board: Line
         if run.status is RunStatus.QUEUED:
             return False
         if run.kind in LOCAL_KINDS:
-            if desk.is_driving and not told:
+            if desk.drives(run.id) and not told:
                 told.add(run.id)
                 board.tell(
                     f"dsdesk itself does the work of run {run.id}, so this command stays until it ends. "
-                    "--detach returns at once while the window or `serve` is running."
+                    "--detach returns at once while the window or `serve` is running, and has its secrets."
                 )
-            return not desk.is_driving
+            return not desk.drives(run.id)
         waited = desk.clock.since(run.started_at or run.submitted_at)
         if run.log_id is None:
             return run.status is RunStatus.RUNNING and (run.kind == WORKFLOW or waited > _LOG_ID_SECONDS)
@@ -163,7 +169,9 @@ async def follow_and_report(
             )
     except asyncio.CancelledError:
         await _warn_of_unstarted(desk, run_ids)
-        if desk.is_driving and await desk.runs.matching(RunQuery(statuses=(RunStatus.STARTING,))):
+        if said := await stopping_means(desk, run_ids):
+            remark(said)
+        if any(map(desk.drives, await desk.runs.matching(RunQuery(statuses=(RunStatus.STARTING,))))):
             remark("Finishing any start that is in flight. Ctrl+C again quits at once.")
         await _warn_of_work(desk)
         raise
@@ -185,17 +193,29 @@ async def follow_and_report(
 async def _warn_of_unstarted(desk: Desk, run_ids: Sequence[int]) -> None:
     """They outlive this command, and start whenever something next drives the profile."""
     waiting: list[str] = []
-    while desk.is_driving and (runs := await desk.runs.get_many(run_ids)):
+    while (desk.is_driving or desk.has_stood_in) and (runs := await desk.runs.get_many(run_ids)):
         waiting += [str(run.id) for run in runs if run.status is RunStatus.QUEUED]
-        for run in runs:
-            if run.kind == WORKFLOW and run.status is RunStatus.RUNNING:
-                remark(f"Run {run.id} starts further tasks {_WHILE_DRIVEN}")
+        under_way = [run for run in runs if run.status is not RunStatus.QUEUED and not run.status.is_final]
+        for run in under_way:
+            if run.kind == WORKFLOW:
+                remark(
+                    f"Warning: the workflow {run.name} (run {run.id}) is NOT finished, and stands still when "
+                    f"this command ends. It starts further tasks {_while_driven(desk)}\n"
+                    f"To see it through, run: dsdesk wait {run.id}"
+                )
+        if not desk.is_driving and (unwatched := [str(run.id) for run in under_way if run.log_id]):
+            remark(f"Run {some_of(unwatched)} goes on in SAP, and is followed {_while_driven(desk)}")
         run_ids = [run.restarted_as for run in runs if run.restarted_as]
     if waiting:
         remark(
-            f"{counted(len(waiting), 'run')} will start {_WHILE_DRIVEN} "
+            f"{counted(len(waiting), 'run')} will start {_while_driven(desk)} "
             f"`dsdesk kill RUN` withdraws one: {some_of(waiting)}."
         )
+
+
+def _while_driven(desk: Desk) -> str:
+    lack = "" if desk.is_driving else " with the secret, which the other dsdesk on this profile lacks"
+    return f"only while the window, `serve` or `wait` is running{lack}."
 
 
 async def _warn_of_work(desk: Desk) -> None:
@@ -205,6 +225,6 @@ async def _warn_of_work(desk: Desk) -> None:
             f"Run {run_id} cannot be resumed, so this command stays until it ends. "
             f"`dsdesk kill {run_id}` stops it, and Ctrl+C again abandons it."
             if is_awaited
-            else f"Run {run_id} is rolled back, and will start afresh {_WHILE_DRIVEN} "
+            else f"Run {run_id} is rolled back, and will start afresh {_while_driven(desk)} "
             f"`dsdesk kill {run_id}` withdraws it."
         )

@@ -9,7 +9,7 @@ from dsdesk.cli.output import remark
 from dsdesk.cli.shell import on_desk
 from dsdesk.cli.signing_in import make_ready
 from dsdesk.desk.desk import Desk
-from dsdesk.desk.local_work import quitting_means, work_under_way
+from dsdesk.desk.local_work import quitting_means, stopping_means, work_under_way
 from dsdesk.model.errors import DeskError
 from dsdesk.model.run import ACTIVE_STATUSES, RunQuery
 from dsdesk.model.wording import full_time, one_line, status_word
@@ -24,6 +24,7 @@ async def serve(desk: Desk) -> None:
     """Drive runs and send alerts without a window.
 
     While the window or another command drives them, it stands by, and takes over when that one ends.
+    Meanwhile it drives the runs whose secret it has and that one lacks.
     """
     for connection in await desk.connections.listed():
         try:
@@ -37,7 +38,7 @@ async def serve(desk: Desk) -> None:
             finally:
                 if said := quitting_means(await work_under_way(desk)):
                     remark(said)
-    remark("Stopped. Jobs in SAP are left as they are.")
+    remark(f"Stopped. {await stopping_means(desk)}".strip())
 
 
 async def _narrate(desk: Desk) -> None:

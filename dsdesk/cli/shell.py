@@ -49,7 +49,7 @@ def on_desk(
         except DeskError as error:
             _fail(error, as_json=bool(options.get("as_json")))
         except (KeyboardInterrupt, asyncio.CancelledError):
-            remark("Stopped. Jobs in SAP are left as they are.")
+            remark("Stopped.")
             code = INTERRUPTED
         except (click.ClickException, click.Abort, BrokenPipeError):
             raise

@@ -8,7 +8,7 @@ from dsdesk.cli.output import remark
 from dsdesk.cli.shell import ask_secret, is_interactive
 from dsdesk.connectors.secrets import Secret
 from dsdesk.desk.desk import Desk
-from dsdesk.model.connection import Connection, SecretHome
+from dsdesk.model.connection import Connection, Reach, SecretHome
 from dsdesk.model.connection_kinds import kind_of
 from dsdesk.model.errors import SignInNeeded
 
@@ -52,6 +52,11 @@ async def make_ready(desk: Desk, connection: Connection) -> None:
 
 
 async def make_ready_to_drive(desk: Desk, connection_ids: Iterable[str]) -> None:
-    if not desk.is_driven_elsewhere:
-        for connection_id in dict.fromkeys(filter(None, connection_ids)):
-            await make_ready(desk, await desk.connections.get(connection_id))
+    """Another driver may have what this process lacks, so then ask only for what is known to be missed."""
+    wanted = list(dict.fromkeys(filter(None, connection_ids)))
+    if desk.is_driven_elsewhere:
+        statuses = await desk.connections.statuses() if is_interactive() else []
+        missed = (each.connection for each in statuses if each.reach is Reach.SIGN_IN)
+        wanted = [each.id for each in missed if each.id in wanted and each.secret_home is SecretHome.MEMORY]
+    for connection_id in wanted:
+        await make_ready(desk, await desk.connections.get(connection_id))

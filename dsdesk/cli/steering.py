@@ -47,7 +47,7 @@ async def _outcome(desk: Desk, command: Command) -> None:
         async with asyncio.timeout(_SILENCE_SECONDS):
             return await desk.runs.outcome(command)
     except TimeoutError:
-        awaited = "SAP" if desk.is_driving else "the other dsdesk that drives this profile"
+        awaited = "SAP" if desk.drives(command.run_id) else "the other dsdesk that drives this profile"
         why = desk.problem or f"Waiting for {awaited}."
         remark(f"{why} {command.choice.label} is recorded, and stays due if you stop waiting.")
     return await desk.runs.outcome(command)

@@ -56,7 +56,8 @@ class Desk:
         self.overview = Overview(parts, self.settings)
         self.maintenance = Maintenance(parts)
         chores = Chores(parts, self.channels, self.connections, self.messages, self.settings, self.overview)
-        self._host = Host(Services(parts.database, parts.client, parts.clock), parts.feed, PROCESSES, chores)
+        self._services = Services(parts.database, parts.client, parts.clock)
+        self._host = Host(self._services, parts.feed, PROCESSES, chores)
         self.fresh = Freshness(parts, self._host, self.runs, self.watches, self.overview, self.connections)
 
     @cached_property
@@ -85,6 +86,21 @@ class Desk:
     @property
     def is_driven_elsewhere(self) -> bool:
         return self._host.is_driven_elsewhere
+
+    @property
+    def has_stood_in(self) -> bool:
+        """Whether it has driven a run for a holder of the engine lock that lacks the secret."""
+        return self._host.has_stood_in
+
+    def drives(self, run_id: int) -> bool:
+        return self._host.drives(run_id)
+
+    def may_drive(self, run_id: int) -> bool:
+        """Whether a sign-in made in this process would reach the run."""
+        return self.is_driving or self._host.is_shared(run_id)
+
+    async def can_stand_in(self, run_id: int) -> bool:
+        return self._host.is_shared(run_id) and await self._services.has_secrets_of(run_id)
 
     @property
     def problem(self) -> ProfileError | None:

@@ -1,10 +1,12 @@
 """What quitting means for the runs whose work this process does itself."""
 
+from collections.abc import Iterable
+
 import msgspec
 
 from dsdesk.desk.desk import Desk
 from dsdesk.engine.local import LocalProcess, LocalState
-from dsdesk.model.run import RunQuery, RunStatus
+from dsdesk.model.run import ACTIVE_STATUSES, Run, RunQuery, RunStatus
 from dsdesk.model.wording import some_of
 from dsdesk.processes.registry import PROCESSES
 from dsdesk.store import listing, runs
@@ -21,10 +23,26 @@ async def work_under_way(desk: Desk) -> dict[int, bool]:
         return {
             run.id: msgspec.json.decode(runs.state(db, run.id), type=LocalState).intent is not None
             for run in running
-            if run.kind in LOCAL_KINDS and not run.needs_reply
+            if run.kind in LOCAL_KINDS and not run.needs_reply and desk.drives(run.id)
         }
 
-    return await desk.parts.database.read(read) if desk.is_driving else {}
+    return await desk.parts.database.read(read) if desk.is_driving or desk.has_stood_in else {}
+
+
+async def stopping_means(desk: Desk, run_ids: Iterable[int] | None = None) -> str:
+    """For jobs in SAP, among these runs with their tasks or else among all. Nothing if none is under way."""
+
+    def read(db: Transaction) -> list[Run]:
+        live = runs.get_many(db, listing.matching(db, RunQuery(statuses=ACTIVE_STATUSES), -1))
+        if run_ids is None:
+            return live
+        wanted = set(run_ids)
+        for run in sorted(live, key=lambda run: run.id):
+            wanted |= {run.id} if run.parent in wanted else set()
+        return [run for run in live if run.id in wanted]
+
+    in_sap = (run.log_id or run.status is RunStatus.STARTING for run in await desk.parts.database.read(read))
+    return "Jobs in SAP are left as they are." if any(in_sap) else ""
 
 
 def quitting_means(work: dict[int, bool]) -> str:

@@ -2,12 +2,13 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Hashable, Iterable, Iterator
 from datetime import datetime
 from enum import Enum, auto
 from typing import Any
 from weakref import WeakValueDictionary
 
+from filelock import BaseFileLock
 from msgspec import Struct, structs
 
 from dsdesk.connectors.client import BeforeSend, Client, Session
@@ -15,7 +16,7 @@ from dsdesk.engine.clock import Clock
 from dsdesk.engine.fault_points import FaultPoint, reach
 from dsdesk.model.alert import Alert, AlertKind, alert_about
 from dsdesk.model.connection import Connection
-from dsdesk.model.errors import NotDelivered, Refused, Uncertain
+from dsdesk.model.errors import NotDelivered, Refused, SignInNeeded, Uncertain
 from dsdesk.model.message import Command, Question
 from dsdesk.model.run import Activity, Run, RunDetail, RunStatus
 from dsdesk.store import alerts, commands, connections, listing, messages, runs
@@ -23,6 +24,7 @@ from dsdesk.store.database import Database, Transaction, encode
 
 # A poll that finds nothing new is stored only when the stored time of the last answer is this old.
 _CHECKED_SECONDS = 30
+_TURN_POLL_SECONDS = 0.05
 
 
 class Look(Enum):
@@ -42,6 +44,39 @@ class Services:
         self.client = client
         self.clock = clock
         self.locks: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
+        self._turns: dict[str, BaseFileLock] = {}
+
+    @contextlib.asynccontextmanager
+    async def turn_on(self, connection_id: str) -> AsyncIterator[None]:
+        """Keeps other processes out, and lets any number of this one's runs in."""
+        profile = self.database.profile
+        if connection_id not in self._turns:
+            self._turns[connection_id] = profile.lock(f"connection-{connection_id}")
+        turn = self._turns[connection_id]
+        while not profile.take(turn):  # noqa: ASYNC110
+            await asyncio.sleep(_TURN_POLL_SECONDS)
+        try:
+            yield
+        finally:
+            turn.release()
+
+    async def check_secrets_of(self, run_id: int) -> None:
+        """Raise SignInNeeded if this process lacks what one of the run's connections needs."""
+        from dsdesk.connectors.diagnosis import check_at_hand
+
+        def read(db: Transaction) -> list[Connection]:
+            wanted = {key for run in runs.get_many(db, [run_id]) for key in run.connection_ids}
+            return [each for each in connections.listed(db) if each.id in wanted]
+
+        for connection in await self.database.read(read):
+            await check_at_hand(self.client.session(connection))
+
+    async def has_secrets_of(self, run_id: int) -> bool:
+        try:
+            await self.check_secrets_of(run_id)
+        except SignInNeeded:
+            return False
+        return True
 
 
 class Context:
@@ -84,6 +119,9 @@ class Context:
     async def session(self, parameter: str = "connection") -> Session:
         return self.client.session(await self.connection(parameter))
 
+    async def check_secrets(self) -> None:
+        await self._services.check_secrets_of(self.run.id)
+
     async def followed(self, log_ids: Iterable[str]) -> set[str]:
         """Those of the log IDs that belong to another run in this profile."""
         return set(await self.database.read(listing.followers, self.run.connection_id, log_ids))
@@ -97,9 +135,12 @@ class Context:
             listing.at_the_front, batch, RunStatus.QUEUED
         )
 
-    def lock(self, name: Hashable) -> asyncio.Lock:
-        """A lock shared with the other runs on this connection."""
-        return self._services.locks.setdefault((self.run.connection_id, name), asyncio.Lock())
+    @contextlib.asynccontextmanager
+    async def lock(self, name: Hashable) -> AsyncIterator[None]:
+        """A lock shared with the other runs on this connection, whichever process drives them."""
+        key = self.run.connection_id
+        async with self._services.locks.setdefault((key, name), asyncio.Lock()), self._services.turn_on(key):
+            yield
 
     def update(self, **fields: Any) -> None:
         self.run = structs.replace(self.run, **fields)

@@ -12,7 +12,7 @@ from dsdesk.connectors.budget import Budget, Urgency, urgency
 from dsdesk.engine import pacing, supervision
 from dsdesk.engine.context import Context, Look, Services
 from dsdesk.engine.fault_points import FaultPoint, reach
-from dsdesk.engine.process import Outcome, Process, Wait
+from dsdesk.engine.process import UNEXPECTED, Outcome, Process, Wait
 from dsdesk.engine.work import Work
 from dsdesk.model import wording
 from dsdesk.model.alert import AlertKind
@@ -37,10 +37,8 @@ ATTENTION_SECONDS = 30
 # An operator who is told "not carried out" can decide again; one who waits for hours cannot.
 _COMMAND_PATIENCE_SECONDS = 20
 _GAP_WORTH_RECORDING_SECONDS = 300
-_UNEXPECTED = Failure(
-    "dsdesk met an error of its own while working on this run.",
-    "The job in SAP is not affected. Please report it, with dsdesk.log from the profile folder.",
-)
+# What a driver may lack a secret for, when that is not a command with its ID.
+_A_STEP = 0
 
 
 class Driver:
@@ -66,6 +64,10 @@ class Driver:
         self._failures = 0
         self._command_failing_since: datetime | None = None
         self._context: Context | None = None
+        # What it has had to leave for want of a secret, and what no other process took on either.
+        self._left_undone: int | None = None
+        self._unwanted: int | None = None
+        self._only_looks = False
 
     def wake(self) -> None:
         self._woken.set()
@@ -98,8 +100,29 @@ class Driver:
         if self.work:
             self.work.leave()
 
-    async def drive(self, *, poll_once: bool = False) -> None:
-        """Until the run has ended and no command waits. `poll_once` only looks, and carries nothing out."""
+    async def rest(self, seconds: float) -> bool:
+        """Between two spells of driving. False if something cut it short."""
+        if not self._stopping:
+            await self._clock.sleep(seconds, self._woken)
+        was_woken = self._woken.is_set()
+        self._woken.clear()
+        return not was_woken
+
+    @property
+    def retry_seconds(self) -> float:
+        return pacing.retry_delay(self._failures)
+
+    async def drive(
+        self, *, poll_once: bool = False, is_unwanted: bool = False, yields: bool = False
+    ) -> bool:
+        """Until the run has ended and no command waits. `poll_once` only looks, and carries nothing out.
+
+        Returns False, with everything stored, if it stops short for want of a secret. It says so to the
+        operator only when called again with `is_unwanted`: no other process has taken the run meanwhile.
+        With `yields`, the secret is known to be lacking, and until then no step is tried: it might give up.
+        """
+        self._unwanted, self._left_undone = self._left_undone if is_unwanted else None, None
+        self._context, self._only_looks = None, poll_once
         pace: pacing.Pace | None = None
         self._is_midway = poll_once
         unstored = False
@@ -112,7 +135,7 @@ class Driver:
                 if self._stopping and self.work:
                     self.work.leave()
                 elif self._stopping or (poll_once and context.run.status is RunStatus.QUEUED):
-                    return
+                    return True
                 pace = pace or pacing.Pace(context, self._processes[context.run.kind].progress_seconds)
                 if unstored:
                     # Commands are checked against the profile, so it must first hold all that is known.
@@ -125,7 +148,11 @@ class Driver:
                 if command is None and context.run.status.is_final and not to_read:
                     if self._has_news:
                         continue
-                    return
+                    return True
+                if yields and command is None and not self.work and self._unwanted != _A_STEP:
+                    self._left_undone = _A_STEP
+                    return False
+                self._left_undone = None
                 delay = await (
                     self._carry_out(context, pace, command) if command else self._poll(context, pace)
                 )
@@ -134,12 +161,25 @@ class Driver:
                 supervision.check_overdue(context)
                 if context.look is not Look.STATUS or context.is_worth_storing:
                     await self._commit(context)
+                if self._left_undone is not None:
+                    return False
+                self._unwanted = None
             except ProfileError as error:
                 self._on_profile_error(error)
                 delay, unstored = pacing.retry_delay(3), True
             self._stopping |= poll_once
             if delay and not self._has_news and (self.work or not self._stopping):
                 await self._clock.sleep(delay, self._woken)
+        return True
+
+    async def _leaves_to_others(self, error: Exception, task: int) -> bool:
+        """Whether the error goes unreported for now, since another process may have the secret."""
+        if not isinstance(error, SignInNeeded) or self.work or self._only_looks:
+            return False
+        if await self._services.has_secrets_of(self._run_id):
+            return False
+        self._left_undone = task
+        return self._unwanted != task
 
     def _load(self, db: Transaction) -> Context:
         run = runs.get(db, self._run_id)
@@ -207,6 +247,8 @@ class Driver:
         except ProfileError:
             raise
         except Exception as error:
+            if await self._leaves_to_others(error, _A_STEP):
+                return 0
             self._failures += 1
             context.update(trouble=self._failure_of(error), needs_sign_in=isinstance(error, SignInNeeded))
             if isinstance(error, SignInNeeded) and not run.needs_sign_in:
@@ -232,6 +274,8 @@ class Driver:
         except ProfileError:
             raise
         except Exception as error:
+            if await self._leaves_to_others(error, command.id):
+                return 0
             if self._may_try_again(error):
                 return pacing.retry_delay(1)
             context.settle(command, str(self._failure_of(error)))
@@ -312,7 +356,9 @@ class Driver:
         if isinstance(error, DeskError):
             return error.failure
         _log.error("Unexpected error in run %d", self._run_id, exc_info=error)
-        return _UNEXPECTED
+        if self._context and self._context.run.log_id:
+            return Failure(UNEXPECTED.cause, f"The job in SAP is not affected. {UNEXPECTED.remedy}")
+        return UNEXPECTED
 
     def _note_contact(self, context: Context) -> None:
         last = context.run.checked_at

@@ -10,7 +10,7 @@ from dsdesk.connectors.control import Interrupted, log_line
 from dsdesk.engine import once
 from dsdesk.engine.context import Context, Look
 from dsdesk.engine.fault_points import FaultPoint, reach
-from dsdesk.engine.process import Done, Failed, Killed, Outcome, Params, Process, Wait
+from dsdesk.engine.process import UNEXPECTED, Done, Failed, Killed, Outcome, Params, Process, Wait
 from dsdesk.engine.work import Intent, Recovery, Result, Work
 from dsdesk.model.errors import (
     CredentialsRejected,
@@ -42,10 +42,6 @@ _GIVE_UP = Choice("error", "Finish Job in Error", "Marks the job Error. Nothing 
 _UNDONE = "Nothing was changed."
 _UNKNOWN = "It is not known whether its work took effect."
 _LOOK_FIRST = "Look at what it should have changed before you run it again."
-_UNEXPECTED = Failure(
-    "dsdesk met an error of its own while working on this run.",
-    "Please report it, with dsdesk.log from the profile folder.",
-)
 
 
 class LocalState(Struct):
@@ -133,13 +129,18 @@ class LocalProcess(Process[LocalState]):
             return _requeue(context, state, "The dsdesk that was working on it ended unexpectedly")
         if context.run.status is RunStatus.CANCELLING:
             context.update(progress=Progress("Finding out whether it had finished"))
+        if not state.token:
+            # Stored first, so that whatever the work names by it is found again after a crash.
+            state.token = uuid.uuid4().hex
+            await context.commit()
         try:
+            # Work that met the lack halfway would fail, where another process could have done it.
+            await context.check_secrets()
             job = await self.prepare(context, params)
         except ProfileError:
             raise
         except DeskError as error:
             return _after_setback(context, state, error, _UNDONE)
-        state.token = state.token or uuid.uuid4().hex
         context.memory = Work(state.token, state.intent, only_looks=bool(state.killed_by))
         context.memory.start(job)
         if context.run.started_at is None:
@@ -163,7 +164,7 @@ class LocalProcess(Process[LocalState]):
     def _after_failure(self, context: Context, state: LocalState, work: Work, error: Exception) -> Outcome:
         is_foreseen = isinstance(error, DeskError | Interrupted)
         if work.intent and (isinstance(error, Uncertain) or not is_foreseen):
-            state.lost = error.failure.cause if isinstance(error, DeskError) else _UNEXPECTED.cause
+            state.lost = error.failure.cause if isinstance(error, DeskError) else UNEXPECTED.cause
             _write_log(context, state, log_line(state.lost, "WARNING"))
             if work.intent.recovery is Recovery.ASK:
                 return _ask(context, state)
@@ -184,7 +185,7 @@ class LocalProcess(Process[LocalState]):
 def _after_setback(context: Context, state: LocalState, error: DeskError | None, undone: str) -> Outcome:
     if state.killed_by:
         return _killed(context, state, _UNDONE)
-    failure = error.failure if error else _UNEXPECTED
+    failure = error.failure if error else UNEXPECTED
     # Repeating a wrong password would get the user locked.
     if state.intent and (isinstance(error, CredentialsRejected) or not isinstance(error, NotDelivered)):
         state.intent = structs.replace(state.intent, recovery=Recovery.ASK)

@@ -20,6 +20,11 @@ from dsdesk.model.submission import BoundJob
 Params = dict[str, Any]
 S = TypeVar("S", bound=Struct)
 
+UNEXPECTED = Failure(
+    "dsdesk met an error of its own while working on this run.",
+    "Please report it, with dsdesk.log from the profile folder.",
+)
+
 
 class Wait(Struct, frozen=True):
     """No verdict yet. Without `seconds`, the engine chooses when to step again."""
