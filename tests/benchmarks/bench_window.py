@@ -1,120 +1,32 @@
-"""Times launch, a long list and a large live estate. Run: python -m tests.benchmarks.bench_window"""
+"""Measures the window's stalls with over 300 live runs.
+
+Usage: python -m tests.benchmarks.bench_window [SECONDS ON EACH PAGE]
+
+With 30 seconds or more, it also counts the requests in the busiest minute.
+"""
 
 import asyncio
-import compileall
-import gc
 import multiprocessing
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-import qasync
 from msgspec import structs
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QApplication
 
 from dsdesk.desk.desk import open_desk
-from dsdesk.model.run import RunQuery, RunStatus
-from dsdesk.simulator.datasphere import CLIENT_SECRET, FlowObject, Simulator, Task, Tenant
-from dsdesk.store import runs
+from dsdesk.simulator.datasphere import FlowObject, Simulator, Task, Tenant
 from dsdesk.store.profile import Profile
 from dsdesk.ui.app import POLL_SECONDS
-from dsdesk.ui.collector import collecting_on_this_thread
 from dsdesk.ui.pages.overview import OverviewPage
 from dsdesk.ui.pages.runs.page import RunsPage
 from dsdesk.ui.window import open_window
-from tests.support import ROOT, SECRET_VARIABLE, chain_job, draft_for, until
+from tests.benchmarks.measuring import in_a_window_loop, judge
+from tests.support import draft_for
 
-STORED = 100_000
 FLOWS, CHAINS = 300, 120
-WATCH_SECONDS = 40
-
-BARE = """
-import os
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication, QMainWindow
-app = QApplication([])
-window = QMainWindow()
-window.show()
-QTimer.singleShot(0, lambda: (window.grab(), os._exit(0)))
-app.exec()
-"""
-# Ends the real program once its first rows have been painted.
-OURS = """
-import os, sys
-sys.modules["httpx._main"] = None
-from dsdesk.ui.pages.runs.page import RunsPage
-loaded = RunsPage._on_loaded
-RunsPage._on_loaded = lambda page: (loaded(page), page.window().grab(), os._exit(0))
-from dsdesk.__main__ import main
-main()
-"""
-
-
-def launch(program):
-    began = time.perf_counter()
-    subprocess.run([sys.executable, "-c", program], check=True, capture_output=True, cwd=ROOT)
-    return (time.perf_counter() - began) * 1000
-
-
-async def with_many_stored_runs(folder):
-    os.environ["DSDESK_HOME"] = str(folder)
-    async with open_desk(poll_seconds=POLL_SECONDS) as desk:
-        await desk.connections.save(draft_for(Simulator(Tenant(), 1)), {})
-        (draft,) = await desk.jobs.preview([chain_job()])
-
-        def fill(db):
-            for number in range(STORED):
-                start = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(minutes=5 * number)
-                status = RunStatus.ERROR if number % 31 == 0 else RunStatus.COMPLETED
-                named = {
-                    "name": f"TC_{number * 7919 % 997}",
-                    "space": f"S{number % 12}",
-                    "log_id": str(number),
-                }
-                times = {"started_at": start, "ended_at": start + timedelta(seconds=number * 37 % 3000)}
-                runs.insert(db, structs.replace(draft, status=status, **named, **times), needs_a_driver=False)
-
-        await desk.parts.database.write(fill)
-        bare, ours = (
-            statistics.median(each)
-            for each in zip(*((launch(BARE), launch(OURS)) for _ in range(7)), strict=True)
-        )
-        print(
-            f"launch with {STORED:,} runs: {ours:.0f} ms, a bare window {bare:.0f} ms, "
-            f"ratio {ours / bare:.1f}"
-        )
-        async with desk.driving(), open_window(desk) as window:
-            listed = window.open(RunsPage).list
-            await until(lambda: listed.keys)
-            await asyncio.sleep(2)
-            for name, query in (
-                ("sort by name", RunQuery(sort="name")),
-                ("sort by duration", RunQuery(sort="duration")),
-                ("sort by connection", RunQuery(sort="connection")),
-                ("filter by status", RunQuery(statuses=(RunStatus.ERROR,))),
-                ("search", RunQuery(search="tc_99")),
-            ):
-                taken = [await shown(listed, each) for _ in range(5) for each in (RunQuery(), query)][1::2]
-                print(f"{name:<20} median {statistics.median(taken):.0f} ms")
-            before = time.process_time()
-            await asyncio.sleep(10)
-            print(f"idle: {(time.process_time() - before) * 10:.1f}% of a core")
-
-
-async def shown(listed, query):
-    await asyncio.sleep(0.05)
-    done, began = asyncio.get_running_loop().create_future(), time.perf_counter()
-    listed.loaded.connect(lambda: done.set_result(None), Qt.ConnectionType.SingleShotConnection)
-    listed._use(query)
-    await done
-    listed.viewport().repaint()
-    return (time.perf_counter() - began) * 1000
 
 
 def serve_an_estate(pipe):
@@ -147,10 +59,10 @@ async def stalls(seconds):
     timer.start()
     await asyncio.sleep(seconds)
     timer.stop()
-    return f"p99 {statistics.quantiles(late, n=100)[-1]:.1f} ms, worst {max(late):.0f} ms"
+    return statistics.quantiles(late, n=100)[-1], max(late)
 
 
-async def with_a_live_estate(folder):
+async def with_a_live_estate(folder, seconds):
     ours, theirs = multiprocessing.Pipe()
     multiprocessing.get_context("spawn").Process(target=serve_an_estate, args=(theirs,), daemon=True).start()
     address = Simulator(Tenant(), await asyncio.to_thread(ours.recv))
@@ -173,32 +85,20 @@ async def with_a_live_estate(folder):
             for page in (OverviewPage, RunsPage):
                 window.open(page)
                 await asyncio.sleep(2)
-                print(
-                    f"{window.shell.counts.active} live runs, {page.__name__}: "
-                    f"stalls {await stalls(WATCH_SECONDS)}"
-                )
+                slow, worst = await stalls(seconds)
+                figure = f"{window.shell.counts.active} live runs, {page.__name__}: stalls p99 {slow:.1f} ms"
+                judge(f"{figure}, worst {worst:.0f} ms", "16 and 100 ms", slow < 16 and worst <= 100)
     times = [each for each in limit_to(None) if each >= began]
     busiest = max(sum(start <= each < start + 60 for each in times) for start in times)
-    print(
-        f"{FLOWS} flows and {CHAINS} chains watched: {busiest} requests in the busiest minute, of SAP's 300"
-    )
+    if seconds >= 30:
+        print(f"{FLOWS} flows and {CHAINS} chains: {busiest} requests in the busiest minute, of SAP's 300")
     ours.send("end")
 
 
-def main():
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    os.environ[SECRET_VARIABLE] = CLIENT_SECRET
-    compileall.compile_dir(ROOT / "dsdesk", quiet=1)
-    gc.freeze()
-    application = QApplication([])
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        collecting_on_this_thread(),
-        qasync.QEventLoop(application) as loop,
-    ):
-        loop.run_until_complete(with_many_stored_runs(Path(folder) / "stored"))
-        loop.run_until_complete(with_a_live_estate(Path(folder) / "live"))
+async def main():
+    with tempfile.TemporaryDirectory() as folder:
+        await with_a_live_estate(Path(folder), int(sys.argv[1]) if sys.argv[1:] else 15)
 
 
 if __name__ == "__main__":
-    main()
+    in_a_window_loop(main)
