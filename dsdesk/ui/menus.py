@@ -11,6 +11,7 @@ from dsdesk.ui import saving, setup_menu
 from dsdesk.ui.dialogs.handover import HandoverDialog
 from dsdesk.ui.pages.overview import OverviewPage
 from dsdesk.ui.pages.runs.page import RunsPage
+from dsdesk.ui.widgets import button
 
 if TYPE_CHECKING:
     from dsdesk.ui.window import MainWindow
@@ -58,7 +59,13 @@ def add_menus(window: "MainWindow") -> None:
     add(helping, "&Manual", "F1", partial(_show_manual, window))
     setup_menu.add_about_entry(helping, window.shell)
     menus = {"View": view, "File": file, "Help": helping}
-    add(view, "Comman&d palette…", "Ctrl+K", lambda: window.shell.do(_show_palette(window, menus)))
+    keys = QKeySequence("Ctrl+K")
+    palette = view.addAction("Comman&d palette…", keys, lambda: window.shell.do(_show_palette(window, menus)))
+    opener = button(
+        f" Go to…  {keys.toString(keys.SequenceFormat.NativeText)}", palette.trigger, "nav", "mdi6.magnify"
+    )
+    opener.setAccessibleName("Command palette")
+    window.sidebar.foot.addWidget(opener)
 
 
 async def _show_palette(window: "MainWindow", menus: dict[str, QMenu]) -> None:

@@ -56,7 +56,8 @@ class Sidebar(QFrame):
         self._list = column(spacing=1)
         self.setProperty("role", "sidebar")
         self.setFixedWidth(176)
-        self.setLayout(column(title, self._list, None, margins=(10, 12, 10, 12), spacing=0))
+        self.foot = column()
+        self.setLayout(column(title, self._list, None, self.foot, margins=(10, 12, 10, 12), spacing=0))
 
     def add(self, section: str, title: str, glyph: str) -> Entry:
         if section != self._section:

@@ -81,6 +81,12 @@ class StatusBar(QStatusBar):
             )
             entry.setToolTip(tooltip(f"{reach_word(status)}\n{status.trouble}".strip()))
             self._connections.addWidget(entry)
+        if rest := statuses[_MOST_CONNECTIONS:]:
+            more = Elided(f"and {len(rest):,} more", "muted")
+            more.setToolTip(
+                tooltip("\n".join(f"{each.connection.label}: {reach_word(each)}" for each in rest))
+            )
+            self._connections.addWidget(more)
 
     def _show_state(self) -> None:
         active = self._shell.counts.active

@@ -77,6 +77,7 @@ async def test_the_morning_check(operator, desk, connection, tenant, sim, clock,
     tenant.start_chain("S", "TC_Slow")
     clock.jump(hours=2)
     await operator.sees("No contact with Test.")
+    await operator.sees("as last seen (")
     assert {verdict for verdict, _name in board(operator)} == {"OK", "Running", "Unknown"}
 
     sim.expire_access_tokens()
@@ -95,10 +96,18 @@ async def test_the_morning_check(operator, desk, connection, tenant, sim, clock,
 
     await choose_row(operator, "TC_Nested")
     await operator.sees("Task V_14 failed: out of memory")
+    (await operator.find("Retry…")).setFocus()
     await operator.click("Retry…")
     await operator.click("Retry")
     await until(lambda: ("OK", "TC_Nested") in board(operator))
     assert tenant.starts == []
+    page = operator.window.page
+    assert operator.window.focusWidget() is page.table
+
+    operator.window.resize(1000, 600)
+    await until(lambda: page.table.isColumnHidden(3) and page.table.columnWidth(4) >= 240)
+    await operator.fill("Search jobs, objects or causes", "no such job")
+    await operator.click("Show all jobs")
 
     await choose_row(operator, "TC_Consent")
     await operator.sees("A retry cannot help")

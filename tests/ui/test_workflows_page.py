@@ -56,6 +56,7 @@ async def test_a_workflow_is_drawn_saved_run_and_watched(operator, desk, tenant)
     assert hand.selected == {"Task chain"}
     hand.double_click("Task chain")
     assert (await shown_run(operator, run.id + 1)).name == "TC"
+    await until(lambda: f"TC (a task of {run.name})" in operator.runs.list.texts(run.id + 1))
     await operator.click("Show the workflow")
     await shown_run(operator, run.id)
     summary = (await operator.tab("Task summary")).table

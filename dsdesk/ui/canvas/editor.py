@@ -56,7 +56,7 @@ class Editor(QWidget):
         follow_layout(centre)
         self.inspector.tab_stop_before = self.problems
         splitter.setStretchFactor(1, 1)
-        splitter.setSizes([190, 600, 300])
+        splitter.setSizes([214, 576, 300])
         if isinstance(state := shell.memory.value(_SPLITTER), QByteArray):
             splitter.restoreState(state)
         splitter.splitterMoved.connect(lambda: shell.memory.setValue(_SPLITTER, splitter.saveState()))

@@ -77,6 +77,7 @@ class PauseDialog(FormDialog[MaintenanceSet]):
 
     def _count(self) -> None:
         self.pause.setText(f"Pause {counted(len(self.flows.ticked), 'flow')}")
+        self.pause.setEnabled(bool(self.flows.ticked))
 
     async def _pause(self) -> None:
         flows = [flow for flow in self._rows if flow in self.flows.ticked]

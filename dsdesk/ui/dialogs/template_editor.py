@@ -20,7 +20,7 @@ from dsdesk.ui.widgets import button, column, holder, label, row
 class TemplateEditor(FormDialog[Template]):
     def __init__(self, shell: Shell, draft: Template, parent: QWidget | None = None) -> None:
         self._definition = DEFINITIONS[draft.kind]
-        title = f"Edit {draft.label}" if draft.id else f"New {self._definition.label.lower()} template"
+        title = f"Edit {draft.label}" if draft.id else f"New template: {self._definition.label}"
         super().__init__(parent or shell.window, title, 1040)
         self._shell, self._draft = shell, draft
         self.name, self.partition = line(draft.name), line(draft.partition)
@@ -44,7 +44,7 @@ class TemplateEditor(FormDialog[Template]):
             "restarts",
             "Restart on error",
             self.restarts,
-            "Runs it again from the beginning when it fails in SAP.",
+            "Runs it again from the beginning when it fails.",
         )
         about.add("restart_delay_seconds", "Restart delay", self.delay, "", self._delay_seconds)
         about.add(

@@ -20,6 +20,7 @@ from dsdesk.ui.dialogs.prompts import confirm, tell
 from dsdesk.ui.dialogs.sign_in import SignInDialog
 from dsdesk.ui.dialogs.tenant_check import TenantCheckDialog
 from dsdesk.ui.forms.form import line
+from dsdesk.ui.narrowing import Narrowing
 from dsdesk.ui.pages.page import Page
 from dsdesk.ui.panels import Banner, EmptyState, FactList
 from dsdesk.ui.scope import Work
@@ -55,6 +56,7 @@ class ConnectionsPage(Page):
         self._testing: asyncio.Task[object] | None = None
         self._wanted = ""
         self.table: Table[str] = Table("Connections", _COLUMNS, self._cells, shell.memory)
+        Narrowing(self.table, _COLUMNS, "Partition", least=200)
         self._name, self._mark = Elided(role="heading"), ProductionMark()
         self.facts, self.checks, self.banner = FactList(), CheckList(), Banner()
         self.space = line("", "Space to test (optional)")
@@ -86,14 +88,13 @@ class ConnectionsPage(Page):
         splitter.setSizes([225, 465])
         self._body = QStackedWidget()
         self._body.addWidget(splitter)
-        self._body.addWidget(
-            EmptyState(
-                "mdi6.power-plug-outline",
-                "No connections yet",
-                "A connection leads to where jobs run, such as a Datasphere tenant or a SQL database.",
-                [("Add a connection", self.add), ("Try the demo", shell.demo_wanted.emit)],
-            )
+        self._empty = EmptyState(
+            "mdi6.power-plug-outline",
+            "No connections yet",
+            "A connection leads to where jobs run, such as a Datasphere tenant or a SQL database.",
+            [("Add a connection", self.add), ("Try the demo", shell.demo_wanted.emit)],
         )
+        self._body.addWidget(self._empty)
         self.setLayout(
             column(
                 page_header("Connections", None, button("Add connection…", self.add, "primary")),
@@ -101,7 +102,6 @@ class ConnectionsPage(Page):
                 spacing=0,
             )
         )
-        self.setFocusProxy(self.table)
         self.table.selected.connect(self._on_selected)
         self.table.opened.connect(lambda: self._do(self._edit))
         self.table.fill_menu = self._fill_menu
@@ -123,6 +123,7 @@ class ConnectionsPage(Page):
         self._statuses = {status.connection.id: status for status in self.shell.statuses}
         self.table.show_rows(list(self._statuses))
         self._body.setCurrentIndex(0 if self._statuses else 1)
+        self.setFocusProxy(self.table if self._statuses else self._empty.buttons[0])
         if self._wanted in self._statuses:
             self.table.choose(self._wanted)
             self._wanted = ""

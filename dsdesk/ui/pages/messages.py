@@ -9,6 +9,7 @@ from dsdesk.model.run import Run
 from dsdesk.model.wording import full_time, short_time
 from dsdesk.store.events import Topic
 from dsdesk.ui.cells import Cell, Column
+from dsdesk.ui.narrowing import Narrowing
 from dsdesk.ui.pages.page import Page
 from dsdesk.ui.panels import EmptyState, FactList
 from dsdesk.ui.shell import Shell
@@ -21,7 +22,7 @@ _COLUMNS = (
     Column("Message"),
     Column("Connection", 140),
     Column("Raised", 110),
-    Column("Outcome", 320),
+    Column("Outcome", 280),
 )
 _LOOKS = {
     MessageStatus.OPEN: Look(Tone.WARNING, "fa6s.exclamation", "Needs reply"),
@@ -36,9 +37,12 @@ class MessagesPage(Page):
         super().__init__(shell)
         self._found: dict[int, tuple[Message, Run]] = {}
         self.table: Table[int] = Table("Messages", _COLUMNS, self._cells, shell.memory)
+        Narrowing(self.table, _COLUMNS, "Outcome", least=280)
         self._title, self.facts = Elided(role="heading"), FactList()
         self._reply = button("Reply…", self._open, "primary", "mdi6.reply")
-        top = row(self._title, None, self._reply, button("Show the run", self._show_run))
+        top = row(
+            self._title, None, self._reply, button("Show the run", self._show_run, glyph="mdi6.arrow-right")
+        )
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         splitter.addWidget(self.table)
         splitter.addWidget(scrolled(holder(column(top, self.facts, None, margins=(MARGIN, 12, MARGIN, 12)))))
@@ -59,6 +63,11 @@ class MessagesPage(Page):
         self.table.opened.connect(self._open)
         self.table.fill_menu = self._fill_menu
         self.keep_fresh(self._load, Topic.MESSAGES, Topic.CONNECTION, pause=0.2)
+
+    def offer(self, menu: QMenu) -> str:
+        if self.table.current:
+            self._fill_menu(menu)
+        return self._title.text()
 
     async def _load(self) -> None:
         self._found = {

@@ -3,8 +3,6 @@
 from collections import Counter
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QButtonGroup, QMenu, QSizePolicy, QStackedWidget
 
 from dsdesk.desk.overview import Row
@@ -18,6 +16,7 @@ from dsdesk.ui.cells import Cell, Column
 from dsdesk.ui.dialogs import maintenance
 from dsdesk.ui.dialogs.handover import HandoverDialog
 from dsdesk.ui.dialogs.watch import WatchDialog
+from dsdesk.ui.narrowing import Narrowing
 from dsdesk.ui.pages.overview_pane import OverviewPane
 from dsdesk.ui.pages.page import Page
 from dsdesk.ui.panels import Banner, EmptyState
@@ -41,17 +40,6 @@ _LOOKS = {
 }
 _BARS = {RunStatus.COMPLETED: "success_bar", RunStatus.ERROR: "danger_bar", RunStatus.KILLED: "outline"}
 _OLD_SECONDS = 900
-_SHOWN_FROM_WIDTH = {"Recent runs": 1030, "Space": 910}
-
-
-class _Board(Table[int]):
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        """In a narrow window, the columns that matter least make way for the reason."""
-        # Without signals, so that the width to remember does not become zero.
-        with QSignalBlocker(self.horizontalHeader()):
-            for number, each in enumerate(_COLUMNS):
-                self.setColumnHidden(number, self.width() < _SHOWN_FROM_WIDTH.get(each.title, 0))
-        super().resizeEvent(event)
 
 
 class OverviewPage(Page):
@@ -59,7 +47,8 @@ class OverviewPage(Page):
         super().__init__(shell)
         self.rows: dict[int, Row] = {}
         self._sets: list[MaintenanceSet] = []
-        self.table: Table[int] = _Board("Overview", _COLUMNS, self._cells, shell.memory, several=True)
+        self.table: Table[int] = Table("Overview", _COLUMNS, self._cells, shell.memory, several=True)
+        Narrowing(self.table, _COLUMNS, "Recent runs", "Space", least=240)
         self._none_match = EmptyState(
             "mdi6.magnify", "No jobs match", "", [("Show all jobs", self._show_all)]
         )
@@ -170,6 +159,7 @@ class OverviewPage(Page):
                     ),
                     "info",
                 )
+        self.search.setVisible(bool(self.rows))
         self._body.setCurrentIndex(0 if self.rows or sets else 1)
 
     def _list(self) -> None:

@@ -77,7 +77,7 @@ class TemplatesPage(Page):
                 "No templates yet",
                 "A template keeps a job's values, so that it can be submitted again, alone or with others. "
                 "Any run can be saved as one.",
-                [("New template…", new.click)],
+                [("New template…", new.click), ("Import a file…", self.import_file)],
             )
         )
         self._export_all = button("Export all…", lambda: shell.do(self._export(self._templates)))
@@ -117,6 +117,7 @@ class TemplatesPage(Page):
         await self.shell.load()
         self._templates = await self.shell.desk.templates.listed()
         self._body.setCurrentIndex(0 if self._templates else 1)
+        self.search.setVisible(bool(self._templates))
         self._export_all.setEnabled(bool(self._templates))
         self._list()
 

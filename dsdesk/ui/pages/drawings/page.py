@@ -88,7 +88,7 @@ class DrawingsPage(Page):
         if (bench := self.bench) and bench.isVisible():
             with_keys = [each for each in bench.findChildren(QAction) if not each.shortcut().isEmpty()]
             menu.addActions([*with_keys, *bench.menu.actions()])
-            return bench.session.draft.name or f"This {self._keeper.key}"
+            return "In the editor"
         if chosen := self.listing.chosen:
             self._fill_menu(menu)
         return chosen.name if chosen else ""
@@ -130,6 +130,7 @@ class DrawingsPage(Page):
             return
         drawings = await self._keeper.listed()
         self._body.setCurrentIndex(0 if drawings else 1)
+        self.search.setVisible(bool(drawings))
         await self.listing.show_drawings(drawings, await self._actions.conventions())
         if self._wanted in self.listing.drawings:
             if self._wanted not in self.listing.table.keys:

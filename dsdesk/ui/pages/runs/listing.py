@@ -10,6 +10,7 @@ from dsdesk.model.run import Run, RunQuery
 from dsdesk.model.wording import age, duration, progress_text, short_time
 from dsdesk.store.events import Changes, Topic
 from dsdesk.ui.cells import Cell, Column
+from dsdesk.ui.narrowing import Narrowing
 from dsdesk.ui.shell import Shell
 from dsdesk.ui.table import Table
 from dsdesk.ui.theme import ROW_HEIGHT, look_of_run
@@ -38,6 +39,7 @@ class RunList(Table[int]):
 
     def __init__(self, shell: Shell) -> None:
         super().__init__("Runs", tuple(_COLUMNS), self._cells, shell.memory)
+        Narrowing(self, tuple(_COLUMNS), "Usual", "Kind", "Space")
         self.query = RunQuery()
         self._shell = shell
         self._runs: dict[int, Run] = {}

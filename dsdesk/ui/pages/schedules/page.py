@@ -13,12 +13,14 @@ from dsdesk.store.events import Topic
 from dsdesk.ui.cells import Cell, Column
 from dsdesk.ui.dialogs.prompts import confirm
 from dsdesk.ui.dialogs.schedule_editor import schedule_edit, schedule_new
+from dsdesk.ui.narrowing import Narrowing
 from dsdesk.ui.pages.page import Page
 from dsdesk.ui.pages.schedules.pane import SchedulePane, look_of_entry
 from dsdesk.ui.panels import EmptyState
 from dsdesk.ui.scope import Work
 from dsdesk.ui.shell import Shell
 from dsdesk.ui.table import Table
+from dsdesk.ui.theme import icon
 from dsdesk.ui.widgets import Elided, button, column, page_header, row, search_box
 
 _COLUMNS = (
@@ -37,13 +39,14 @@ class SchedulesPage(Page):
         self._found: dict[int, Standing] = {}
         self._prospects: dict[int, Prospect] = {}
         self.table: Table[int] = Table("Schedules", _COLUMNS, self._cells, shell.memory)
+        Narrowing(self.table, _COLUMNS, "Last due", least=180)
         self._search = search_box("Search the schedules")
         self._pause = button("Pause", lambda: self._do(self._pause_or_resume))
         self._buttons = (
             button("Run now", lambda: self._do(self._run_now), glyph="mdi6.play"),
             self._pause,
             button("Edit…", lambda: self._do(self._edit), glyph="mdi6.pencil-outline"),
-            button("Delete…", lambda: self._do(self._delete), "danger"),
+            button("Delete…", lambda: self._do(self._delete), "danger", "mdi6.trash-can-outline"),
         )
         self.pane = SchedulePane(shell, row(*self._buttons))
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
@@ -129,6 +132,7 @@ class SchedulesPage(Page):
             schedule = standing.schedule
             history = await self.shell.desk.schedules.history(schedule)
             self._pause.setText("Resume" if schedule.paused else "Pause")
+            self._pause.setIcon(icon("mdi6.play-pause" if schedule.paused else "mdi6.pause"))
             self._pause.setEnabled(schedule.paused or bool(schedule.next_due))
             self.pane.show_schedule(standing, self._prospects.get(schedule.id, Prospect()), history)
 
@@ -149,7 +153,7 @@ class SchedulesPage(Page):
 
     def _fill_menu(self, menu: QMenu) -> None:
         for each in self._buttons:
-            menu.addAction(each.text(), each.click).setEnabled(each.isEnabled())
+            menu.addAction(each.icon(), each.text(), each.click).setEnabled(each.isEnabled())
 
     def _do(self, action: Callable[[Standing], Work]) -> None:
         if standing := self._current:

@@ -39,7 +39,7 @@ class SchedulePane(QWidget):
         self.history: Table[int] = Table("History", _COLUMNS, self._cells, shell.memory)
         self._none = label("It has not been due yet.", "muted")
         self._none.setContentsMargins(MARGIN, 8, 0, 0)
-        self._show_run = button("Show the run", self._open)
+        self._show_run = button("Show the run", self._open, glyph="mdi6.arrow-right")
         top = column(
             row(self._title, self._mark, None, self._show_run, actions),
             self._warning,
