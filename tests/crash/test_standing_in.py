@@ -57,6 +57,13 @@ async def test_a_command_drives_its_own_workflow(holder, connection, tenant, ter
     assert (holder.is_driving, await sign_in_alerts(holder)) == (True, 0)
 
 
+async def test_a_detached_workflow_says_that_it_will_stand_still(idle_desk, connection, tenant, terminal):
+    gated_chain(tenant, "A")
+    await workflows.save(idle_desk, workflows.flow("start > A > B"))
+    code, _out, err = await finished(terminal.start("run", "workflow", "W", "--detach"))
+    assert (code, "is NOT finished" in err, err.endswith("dsdesk wait 1\n")) == (0, True, True)
+
+
 async def test_detach_returns_and_later_commands_with_the_secret_reach_the_run(
     holder, connection, tenant, terminal
 ):

@@ -1,6 +1,7 @@
 """Real processes are killed or quit in the middle of their work, and this one takes over."""
 
 import asyncio
+import json
 import signal
 from pathlib import Path
 
@@ -9,6 +10,9 @@ import pytest
 from dsdesk.engine.fault_points import FaultPoint
 from dsdesk.model.message import KILL
 from dsdesk.model.run import RunStatus
+from dsdesk.store import runs
+from tests.crash.listening import finished, hear
+from tests.postgres import PASSWORD, PASSWORD_VARIABLE
 from tests.sql.rig import SqliteFile, Warehouse, counting
 from tests.support import ended, run_when, until
 
@@ -66,6 +70,19 @@ async def test_a_crash_around_the_commit_loads_exactly_once(idle_desk, database,
     assert dwh.run("SELECT count(*) FROM orders_inbound") == [(3,)]
 
 
+async def test_the_token_is_stored_before_the_work_begins(lite, idle_desk, crash):
+    await crash(FaultPoint.AFTER_COMMIT, *LOAD)
+
+    async def token():
+        return json.loads(await idle_desk.parts.database.read(runs.state, 2))["token"]
+
+    first = await token()
+    assert (await idle_desk.runs.get(2)).started_at is None
+    async with idle_desk.driving():
+        await ended(idle_desk, 2)
+    assert first == await token() != ""
+
+
 async def test_an_activation_that_had_committed_is_not_repeated(lite, idle_desk, crash):
     async with idle_desk.driving():
         await lite.does("load-sql", sql=counting(3))
@@ -108,7 +125,7 @@ async def test_a_load_that_is_broken_off_is_done_again(idle_desk, postgres, gate
     command.send_signal(how)
     _out, said = await asyncio.to_thread(command.communicate)
     if how is signal.SIGINT:
-        assert "Run 2 is rolled back" in said
+        assert ("Run 2 is rolled back" in said, "SAP" in said) == (True, False)
         assert (await idle_desk.runs.get(2)).status is RunStatus.QUEUED
     gate.close()
     async with idle_desk.driving():
@@ -131,6 +148,22 @@ async def test_quitting_sees_a_procedure_through_while_another_process_drives(
         assert "cannot be resumed" in (await asyncio.to_thread(command.communicate))[1]
     assert dwh.run("SELECT * FROM done") == [("once",)]
     assert not list(idle_desk.profile.folder.glob("run-*"))
+
+
+async def test_a_command_does_the_work_whose_password_the_driver_lacks(
+    idle_desk, postgres, gate, terminal, monkeypatch
+):
+    dwh = await Warehouse(idle_desk, postgres).connected()
+    monkeypatch.delenv(PASSWORD_VARIABLE)
+    async with idle_desk.driving():
+        await until(lambda: idle_desk.is_driving)
+        call = ("run", "procedure", "--connection", "DWH", "--name", "gated", "--detach")
+        command = terminal.start(*call, env={PASSWORD_VARIABLE: PASSWORD})
+        await hear(command, "stays until it ends")
+        gate.close()
+        assert (await finished(command))[0] == 0
+    assert (await idle_desk.runs.get(1)).status is RunStatus.COMPLETED
+    assert dwh.run("SELECT * FROM done") == [("once",)]
 
 
 async def test_a_procedure_is_asked_about_after_a_crash(idle_desk, postgres, gate, terminal):
