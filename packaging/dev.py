@@ -54,6 +54,7 @@ _COMMANDS: dict[str, list[list[object]]] = {
         [PYTHON, "-m", f"tests.benchmarks.{path.stem}"]
         for path in sorted(ROOT.glob("tests/benchmarks/bench_*.py"))
     ],
+    "reference": [[PYTHON, ROOT / "packaging" / "reference.py"]],
     "screenshots": [[PYTHON, ROOT / "packaging" / "screenshots.py"]],
 }
 
