@@ -1,17 +1,24 @@
-"""Open Hub: decoding beside a bare lxml parse of the same answers, then memory and stalls in a whole run.
+"""Open Hub: decoding beside a bare lxml parse of the same answers, then whole runs into files and SQLite.
+
+lxml's side is `etree.fromstring` and nothing else: it reads no value and decodes no base64. Ours goes from
+the same bytes to the checked text values that the writers take. Each side frees what it has made.
 
 Run: python -m tests.benchmarks.bench_open_hub
 """
 
 import asyncio
+import dataclasses
+import itertools
 import multiprocessing
 import os
 import resource
 import statistics
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 import httpx
 from aiohttp import web
@@ -20,49 +27,75 @@ from lxml import etree
 from dsdesk.connectors.bw.packets import Decoder
 from dsdesk.connectors.transport import Answer
 from dsdesk.desk.desk import open_desk
-from dsdesk.simulator.bw import PASSWORD, Destination, Simulator, Warehouse, records, soap
+from dsdesk.simulator.bw import PASSWORD, Destination, Field, Simulator, Warehouse, records, soap
 from dsdesk.simulator.bw.demo import SALES_FIELDS, sales_rows
 from dsdesk.store.profile import Profile
 from tests.bw.scenes import READ, VARIABLE, draft, extraction
+from tests.sql import rig
 
-SIZES, PACKET, DISTINCT_PACKETS, GOAL = (100_000, 1_000_000), 10_000, 3, 2
+SIZES, DISTINCT_PACKETS, PACKETS_PER_TURN, GOAL = (100_000, 1_000_000), 3, 10, 2
 TICK = 0.005
 
 
-def answers(page):
+class Shape(NamedTuple):
+    fields: tuple[Field, ...]
+    rows: Callable
+    packet: int
+    sizes: tuple[int, ...]
+
+
+def wide_rows(count, seed):
+    rows = [(*row, int(row[10]), float(row[12]) / 7) for row in sales_rows(8 * count, seed)]
+    return [sum(rows[number::count], ()) for number in range(count)]
+
+
+WIDE_FIELDS = tuple(
+    dataclasses.replace(field, name=f"{field.name}_{number}")
+    for number in range(8)
+    for field in (*SALES_FIELDS, Field("PIECES", "I", 11), Field("WEIGHT", "F", 24))
+)
+NARROW, WIDE = Shape(SALES_FIELDS, sales_rows, 10_000, SIZES), Shape(WIDE_FIELDS, wide_rows, 2000, (20_000,))
+
+
+def answers(page, shape):
     """A few packets of different rows, which are sent in turn."""
     made = []
     for seed in range(DISTINCT_PACKETS):
-        rows = sales_rows(PACKET, seed)
-        lines = [
-            line
-            for row in rows
-            for line in records.packed(SALES_FIELDS, row, page if page != "plain" else None)
+        packed = [
+            records.packed(shape.fields, row, page if page != "plain" else None)
+            for row in shape.rows(shape.packet, seed)
         ]
-        values = {"NUMROWS": PACKET, "LINES_PER_RECORD": 2, "NUMB_OF_PACKETS": "PACKETS_HERE"}
-        values |= {"DATALAYOUT": records.layout(SALES_FIELDS), "RESULTDATA": lines}
+        values = {"NUMROWS": shape.packet, "LINES_PER_RECORD": len(packed[0]), "NUMB_OF_PACKETS": "HOW_MANY"}
+        values |= {"DATALAYOUT": records.layout(shape.fields), "RESULTDATA": [*itertools.chain(*packed)]}
         made.append(soap.message(f"{Decoder(page).module}.Response", values))
     return made
 
 
-def of_request(bodies, rows):
-    return [body.replace(b"PACKETS_HERE", b"%d" % (rows // PACKET)) for body in bodies]
+def of_request(bodies, packets):
+    return [body.replace(b"HOW_MANY", b"%d" % packets) for body in bodies]
 
 
-def decoding(page, bodies, rows):
-    """Processor time, taken in turns so that a busy machine slows both alike."""
+def decoding(page, shape, bodies, rows):
+    """Processor time, taken in turns so that a busy machine slows both alike.
+
+    A turn has several packets, since the allocator tidies up after lxml's tree during whatever comes next.
+    """
     decoder, bare, own, decoded = Decoder(page), 0, 0, 0
-    for number in range(rows // PACKET):
-        body = bodies[number % len(bodies)]
+    packets = itertools.cycle(of_request(bodies, rows // shape.packet))
+    while decoded < rows:
+        turn = list(itertools.islice(packets, PACKETS_PER_TURN))
         began = time.process_time()
-        etree.fromstring(body)
+        for body in turn:
+            etree.fromstring(body)
         parsed = time.process_time()
-        decoded += decoder.decoded(Answer("POST", "", 200, httpx.Headers(), body), number).rows
+        for body in turn:
+            decoded += decoder.decoded(Answer("POST", "", 200, httpx.Headers(), body), 1).rows
         bare, own = bare + parsed - began, own + time.process_time() - parsed
     assert decoded == rows
     verdict = "met" if own <= GOAL * bare else "MISSED"
     print(
-        f"{page:>6} {rows:>9,} rows: lxml {bare:.2f} s, ours {own:.2f} s, {own / bare:.2f} times: {verdict}"
+        f"{page:>7} {rows:>9,} rows of {len(shape.fields):>3} fields: "
+        f"lxml {bare:.2f} s, ours {own:.2f} s, {own / bare:.2f} times: {verdict}"
     )
 
 
@@ -83,8 +116,12 @@ async def extract(connection, request_id, folder, ending):
     stalls = []
     async with open_desk(Profile(folder / "profile")) as desk, desk.driving():
         await desk.connections.save(connection, {})
-        began = time.perf_counter()
-        (run,) = await desk.jobs.submit([extraction(requestId=request_id, file=folder / f"out.{ending}")])
+        output = {"file": folder / f"out.{ending}"}
+        if ending == "sqlite":
+            await rig.Warehouse(desk, rig.SqliteFile(output.pop("file"))).connected()
+            output = {"target": "DWH", "table": "t"}
+        began, used = time.perf_counter(), time.process_time()
+        (run,) = await desk.jobs.submit([extraction(requestId=request_id, **output)])
         while not run.status.is_final:
             for _ in range(20):
                 before = time.perf_counter()
@@ -95,6 +132,7 @@ async def extract(connection, request_id, folder, ending):
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     return (
         time.perf_counter() - began,
+        time.process_time() - used,
         megabytes,
         statistics.quantiles(stalls, n=100, method="inclusive")[-1],
         max(stalls),
@@ -106,16 +144,17 @@ def in_a_process(connection, request_id, ending):
         return asyncio.run(extract(connection, request_id, Path(folder), ending))
 
 
-def whole_run(bodies, rows, ending, context):
+def whole_run(shape, bodies, rows, ending, context):
     bw = Warehouse()
-    bw.add_destination(Destination("ZOH", SALES_FIELDS, range(rows), packet_size=PACKET))
+    bw.add_destination(Destination("ZOH", shape.fields, range(rows), packet_size=shape.packet))
     with Replaying(bw) as server, ProcessPoolExecutor(1, context) as pool:
-        server.bodies = bodies
-        seconds, megabytes, usual, worst = pool.submit(
+        server.bodies = of_request(bodies, rows // shape.packet)
+        seconds, used, megabytes, usual, worst = pool.submit(
             in_a_process, draft(server), bw.extract("ZOH").id, ending
         ).result()
     print(
-        f"{ending:>7} {rows:>9,} rows: {seconds:5.1f} s, peak {megabytes:4.0f} MB, "
+        f"{ending:>7} {rows:>9,} rows of {len(shape.fields):>3} fields: {seconds:4.1f} s, "
+        f"processor {used:4.1f} s, peak {megabytes:3.0f} MB, "
         f"loop stalls p99 {usual:.0f} ms, worst {worst:.0f} ms"
     )
 
@@ -126,15 +165,15 @@ def main():
     context = multiprocessing.get_context("forkserver")
     with ProcessPoolExecutor(1, context) as pool:
         pool.submit(int).result()
-    prepared = {page: answers(page) for page in ("4110", "plain")}
-    print(f"Decoding {len(SALES_FIELDS)} fields a row into values; the goal is at most {GOAL} times lxml")
-    for page, bodies in prepared.items():
-        for rows in SIZES:
-            decoding(page, of_request(bodies, rows), rows)
-    print(f"A whole run, in packets of {PACKET:,} rows")
-    for ending in ("csv", "parquet"):
-        for rows in SIZES:
-            whole_run(of_request(prepared["4110"], rows), rows, ending, context)
+    prepared = {(page, shape): answers(page, shape) for shape in (NARROW, WIDE) for page in ("4110", "plain")}
+    print(f"Decoding into values; the goal is at most {GOAL} times lxml")
+    for (page, shape), bodies in prepared.items():
+        for rows in shape.sizes:
+            decoding(page, shape, bodies, rows)
+    print("A whole run")
+    for shape in (NARROW, WIDE):
+        for ending, rows in itertools.product(("csv", "parquet", "sqlite"), shape.sizes):
+            whole_run(shape, prepared["4110", shape], rows, ending, context)
 
 
 if __name__ == "__main__":

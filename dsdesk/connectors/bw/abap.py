@@ -22,6 +22,7 @@ _INTEGERS = ("I", "b", "s", "8", "INT1", "INT2", "INT4", "INT8")
 _DECIMALS = ("P", "DEC", "CURR", "QUAN")
 _FLOATS, _DATES, _TIMES = ("F", "FLTP"), ("D", "DATS"), ("T", "TIMS")
 _SIGNED = re.compile(r"([+-]?) ?([0-9]*)(?:\.([0-9]*))? ?([+-]?)")
+_FLOAT = re.compile(r"[+-]?[0-9]++(?:\.[0-9]*+)?+(?:E[+-]?[0-9]++)?+")
 _MOST_REMEMBERED = 50_000
 _LARGEST_DIGITS = np.array([2, 9, 5, 9, 5, 9])
 _FIRST_SURROGATE = 0xD800
@@ -197,9 +198,9 @@ def _float(text: str) -> Cell:
     if not text:
         return None
     signed = f"-{text[:-1].rstrip()}" if text.endswith("-") else text
-    if not re.fullmatch(r"[+-]?[0-9]+(?:\.[0-9]*)?(?:E[+-]?[0-9]+)?", signed) or math.isinf(float(signed)):
+    if not _FLOAT.fullmatch(signed) or math.isinf(number := float(signed)):
         raise ValueError("is not a number")
-    return repr(float(signed))
+    return repr(number)
 
 
 def _date(text: str) -> Cell:

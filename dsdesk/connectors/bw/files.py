@@ -5,6 +5,7 @@ import csv
 import hashlib
 import importlib.util
 import io
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -15,6 +16,8 @@ from dsdesk.connectors.tabular.formulas import FORMULA, defused
 from dsdesk.model.errors import DeskError
 
 _SIGNS = "=+-@\uff1d\uff0b\uff0d\uff20"
+# Finds in a whole column, several times faster, whether FORMULA would match in any of its texts.
+_ANY_FORMULA = re.compile(f'[;\t\r\n][ "]*+[{re.escape(_SIGNS)}]')
 
 
 def digest_of(path: Path) -> str | None:
@@ -33,12 +36,10 @@ def write_csv(file: BinaryIO, packets: Iterable[Packet], *, for_spreadsheet: boo
 
     def checked(texts: Sequence[str | None]) -> Sequence[str | None]:
         nonlocal formulas
-        everything = "".join(filter(None, texts))
-        if not any(sign in everything for sign in _SIGNS):
+        everything = "\n" + "\n".join(filter(None, texts))
+        if not any(sign in everything for sign in _SIGNS) or not _ANY_FORMULA.search(everything):
             return texts
-        if not (found := sum(1 for text in texts if text and FORMULA.search(text))):
-            return texts
-        formulas += found
+        formulas += sum(1 for text in texts if text and FORMULA.search(text))
         return [text and defused(text) for text in texts] if for_spreadsheet else texts
 
     def write(rows: Iterable[Iterable[str | None]]) -> None:

@@ -16,7 +16,7 @@ from dsdesk.model.bw import CODE_PAGES, PLAIN, whole_number
 from dsdesk.model.errors import DeskError
 
 # Few enough for the processor's cache, and for the window not to wait long for its turn.
-_LINES_PER_BATCH = 2000
+_LINES_PER_BATCH = 4000
 
 
 class Packet(NamedTuple):
@@ -70,8 +70,9 @@ class Decoder:
                 raise Malformed("Its fields are not those of the earlier packets.")
         if self._layout is None:
             return Packet(number, packets, [], [], 0)
-        self._check_lengths(set(lengths), per_record, self._layout)
-        batches, size = [], max(1, _LINES_PER_BATCH * len(lengths) // max(1, count))
+        distinct = set(lengths)
+        self._check_lengths(distinct, per_record, self._layout)
+        batches, size = [], max(1, _LINES_PER_BATCH // max(distinct, default=1))
         for first in range(0, len(lengths), size):
             some = lengths[first : first + size]
             grid = self._grid(lines.texts(bounds[first], bounds[first + len(some)]), some, self._layout)
