@@ -50,10 +50,7 @@ _COMMANDS: dict[str, list[list[object]]] = {
         [PYTHON, "-m", "mypy"],
         [PROGRAMS / "lint-imports"],
     ],
-    "bench": [
-        [PYTHON, "-m", f"tests.benchmarks.{path.stem}"]
-        for path in sorted(ROOT.glob("tests/benchmarks/bench_*.py"))
-    ],
+    "bench": [[PYTHON, "-m", "tests.benchmarks"]],
     "reference": [[PYTHON, ROOT / "packaging" / "reference.py"]],
     "screenshots": [[PYTHON, ROOT / "packaging" / "screenshots.py"]],
 }

@@ -36,9 +36,9 @@ for package in ("dsdesk", "sqlalchemy.dialects", "keyring.backends", "apprise", 
     hidden += collect_submodules(package, on_error="ignore")
 for package in ("concurrent", "email", "http", "json", "logging", "urllib", "xml"):
     hidden += collect_submodules(package)
-hidden += ["tzdata", "pyodbc", "hdbcli.dbapi", "pyarrow.parquet"]
+hidden += ["tzdata", "pyodbc", "hdbcli.dbapi", "pyarrow.parquet", "qtawesome"]
 hidden = [name for name in hidden if find_spec(name.partition(".")[0])]
-datas = collect_data_files("dsdesk") + collect_data_files("apprise")
+datas = collect_data_files("dsdesk") + collect_data_files("apprise") + collect_data_files("qtawesome")
 if "sqlalchemy-hana" in PACKAGES:
     datas += copy_metadata("sqlalchemy-hana")
 

@@ -11,6 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from msgspec import structs
+
 from dsdesk.desk.desk import open_desk
 from dsdesk.simulator.datasphere import Simulator, Tenant
 from tests.benchmarks.library import add_schedules, add_templates, watch_chains
@@ -27,6 +29,8 @@ async def fill(simulator):
         await add_history(desk, STORED)
         await add_schedules(desk, await add_templates(desk, SCHEDULES))
         await watch_chains(desk, simulator.tenant, connection, WATCHED)
+        # Only the first reading goes without the usual budget of requests.
+        await desk.connections.save(structs.replace(connection, requests_per_minute=240), {})
 
 
 def processor_seconds(pid):
