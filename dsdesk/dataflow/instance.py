@@ -40,10 +40,17 @@ class Surroundings:
     # The nodes that the operator has allowed, and whether a file is one that this graph once created.
     allowed: frozenset[str] = frozenset()
     is_own_file: Callable[[Path], bool] = lambda _path: False
+    # Those in the graph's configuration, which a script may print, send or quote in an error.
+    passwords: Sequence[str] = ()
 
     @property
     def files(self) -> Path:
         return self.profile / "files"
+
+    def scrubbed(self, text: str) -> str:
+        for password in sorted(self.passwords, key=len, reverse=True):
+            text = text.replace(repr(password)[1:-1], "***").replace(password, "***")
+        return text
 
 
 @dataclass
@@ -74,7 +81,7 @@ class Instance(Control):
         self.in_flight: dict[int, dict[str, Any]] = {}
 
     def log(self, text: str, severity: str = "INFO") -> None:
-        self.shared.control.log(f"{self.seat.label}: {text}", severity)
+        self.shared.control.log(f"{self.seat.label}: {self.shared.surroundings.scrubbed(text)}", severity)
 
     def stop(self) -> None:
         super().stop()

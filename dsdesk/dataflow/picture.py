@@ -52,7 +52,7 @@ def _note(runner: Runner, attempt: Attempt, seats: list[Seat], state: State) -> 
         _WORDS.get(state),
         len(seats) > 1 and counted(len(seats), "instance"),
         restarts and f"restarted {counted(restarts, 'time')}",
-        isinstance(crash, Crash) and is_culprit and one_line(crash.error.failure.cause),
+        isinstance(crash, Crash) and is_culprit and one_line(crash.said),
         state is State.RUNNING and attempt.instances[seats[0]].shown.text,
     )
     return ", ".join(str(part) for part in parts if part)

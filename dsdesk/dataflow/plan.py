@@ -11,6 +11,7 @@ from dsdesk.diagram.document import Diagram, Group, Link, Node
 from dsdesk.diagram.graph.groups import multiplicity_of
 from dsdesk.diagram.graph.operators import OPERATORS, ports_of
 from dsdesk.diagram.graph.operators_base import Operator
+from dsdesk.diagram.graph.operators_sap import CONSTANT, PYTHON, TERMINATOR
 from dsdesk.diagram.graph.port_types import base_of
 from dsdesk.diagram.paths import cycle_in, reached, successors
 from dsdesk.model.errors import InvalidInput
@@ -63,9 +64,24 @@ class Plan:
                 feeds_writer=not writers.isdisjoint({node.id, *onward}),
             )
         self.returning = self._returning(after)
+        self.awaited = self._awaited()
 
     def is_on_cycle(self, link: Link) -> bool:
         return link.source in self.steps[link.target].onward
+
+    def _awaited(self) -> set[str]:
+        """The nodes whose data reaches a Graph Terminator merely on its way to a writer, or after one.
+
+        Its first message then ends the graph, which says nothing of how much is still to come. Only a
+        script or a counter in front of the Graph Terminator decides that there has been enough.
+        """
+        before: dict[str, list[str]] = {key: [] for key in self.steps}
+        for link in self.links:
+            if self.steps[link.source].operator not in (PYTHON, CONSTANT):
+                before[link.target].append(link.source)
+        ends = [key for key, step in self.steps.items() if step.operator is TERMINATOR]
+        passed = {key for key in reached(ends, before) if self.steps[key].feeds_writer}
+        return {key for key, step in self.steps.items() if step.onward & passed}
 
     def _returning(self, after: Mapping[str, list[str]]) -> set[tuple[str, str]]:
         """The links without which there is no cycle: of each, the one that leads back nearest to a source."""

@@ -21,14 +21,18 @@ _PREVIEWED = 200
 class Crash(DeskError):
     def __init__(self, instance: Instance, error: DeskError) -> None:
         failure, held = error.failure, in_flight(instance)
+        scrubbed = instance.shared.surroundings.scrubbed
+        self.instance, self.error, self.said = instance, error, scrubbed(failure.cause)
         details = "\n".join(filter(None, (failure.details, held and f"In flight: {held}")))
-        super().__init__(f"{instance.seat.label}: {failure.cause}", failure.remedy, details)
-        self.instance, self.error = instance, error
+        super().__init__(f"{instance.seat.label}: {self.said}", failure.remedy, scrubbed(details))
 
 
 def in_flight(instance: Instance) -> str:
     held = (each for messages in list(instance.in_flight.values()) for each in messages.items())
-    return "; ".join(f"{one_line(preview(value, _PREVIEWED))!r} at port {port}" for port, value in held)
+    scrubbed = instance.shared.surroundings.scrubbed
+    return "; ".join(
+        f"{one_line(scrubbed(preview(value, _PREVIEWED)))!r} at port {port}" for port, value in held
+    )
 
 
 class Restarts:

@@ -3,6 +3,7 @@
 import re
 import reprlib
 from collections import deque
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -42,7 +43,7 @@ class Display:
         self._entries: deque[str] = deque(maxlen=MOST_ENTRIES)
         self._count = 0
 
-    def show(self, value: Any, layout: str, longest: int) -> str:
+    def show(self, value: Any, layout: str, longest: int, scrubbed: Callable[[str], str]) -> str:
         self._count += 1
         attributes, longest = attributes_of(value), min(longest or LONGEST_ENTRY, LONGEST_ENTRY)
 
@@ -63,7 +64,9 @@ class Display:
             fixed = {"i": str(self._count), "d": iso_time(datetime.now(UTC)) or "", "n": "\n"}
             return fixed.get(found[1], "")
 
-        self._entries.append(entry := plain(_SPECIFIER.sub(part, layout)[:LONGEST_ENTRY]).rstrip("\n"))
+        self._entries.append(
+            entry := plain(scrubbed(_SPECIFIER.sub(part, layout))[:LONGEST_ENTRY]).rstrip("\n")
+        )
         return entry
 
     def latest(self, characters: int) -> Tap:

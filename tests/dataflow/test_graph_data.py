@@ -230,3 +230,18 @@ def test_rows_come_back_from_disk_as_they_were(column):
     tables = Tables(io.BytesIO())
     tables.add(table := Table(["a"], Batch([column], str), Origin()))
     assert list(tables) == [table]
+
+
+@pytest.mark.parametrize(("path", "copy"), [("copy.txt", "copy.txt"), ("out/", "out/source.txt")])
+async def test_a_copy_goes_to_its_path_and_leaves_the_original_alone(graphs, home, path, copy):
+    (files := home / "files").mkdir(exist_ok=True)
+    (files / "source.txt").write_text("once")
+    nodes = [reader("source.txt"), node("write", sap.WRITE_FILE, path=path, mode=sap.APPEND)]
+    await graphs.completes(drawn(nodes, "read.file write.file"))
+    assert [(files / name).read_text() for name in ("source.txt", copy)] == ["once", "once"]
+
+
+@pytest.mark.parametrize("config", [{"mode": sap.TRIGGER}, {"mode": sap.PULSE, "counter": 5}])
+async def test_a_generator_that_could_never_send_is_refused(graphs, config):
+    with pytest.raises(InvalidInput, match="nothing is linked to its input"):
+        await graphs.start(drawn([node("go", sap.CONSTANT, **config), tap()], "go.out tap.in"))

@@ -6,6 +6,7 @@ import pytest
 from dsdesk.dataflow.script import process
 from dsdesk.diagram.graph import operators_sap as sap
 from dsdesk.model.run import State, Tap
+from tests.connectors.real_parts import gnome_keyring
 from tests.dataflow.graphs import drawn, loader, node, script, tap, writer
 from tests.support import SECRET_VARIABLE
 
@@ -174,11 +175,46 @@ async def test_a_terminator_ends_an_endless_script_and_says_so(graphs, tmp_path,
     nodes = [
         script("s", code, outputs="out"),
         writer(tmp_path / "out.txt", mode=sap.APPEND),
+        script("enough", "api.set_port_callback('in', lambda _: api.send('out', 1))", "in", "out"),
         node("end", sap.TERMINATOR),
     ]
-    detail = await graphs.completes(drawn(nodes, "s.out write.file, write.file end.stop"))
+    links = "s.out write.file, write.file enough.in, enough.out end.stop"
+    detail = await graphs.completes(drawn(nodes, links))
     assert (tmp_path / "out.txt").read_text() == "x" * detail.flows[0].messages
     assert "writers have only what it had sent" in graphs.run.notice
+
+
+@pytest.mark.parametrize(
+    "links",
+    [
+        "s.out write.file, write.file both.in1, both.out1 end.stop",
+        "s.out both.in1, both.out1 write.file, both.out2 end.stop",
+    ],
+)
+async def test_a_slow_script_is_written_whole_though_its_first_message_ends_the_graph(
+    graphs, tmp_path, links
+):
+    nodes = [
+        script(
+            "s", "import time\napi.send('out', 'a'); time.sleep(0.7); api.send('out', 'b')", outputs="out"
+        ),
+        writer(tmp_path / "out.txt", mode=sap.APPEND),
+        node("both", sap.MULTIPLEXERS[0]),
+        node("end", sap.TERMINATOR),
+    ]
+    await graphs.completes(drawn(nodes, links))
+    assert (tmp_path / "out.txt").read_text() == "ab"
+    assert not graphs.run.notice
+
+
+async def test_a_password_that_a_script_prints_sends_or_raises_is_not_stored(graphs, monkeypatch):
+    first = "print(api.config); api.logger.info(api.config.password); api.send('out', api.config.password)"
+    second = "def fail(text): raise ValueError(f'No login with {text}')\napi.set_port_callback('in', fail)"
+    nodes = [script("s", first, outputs="out", password="it's\\hunter2"), tap(), script("t", second, "in")]
+    with gnome_keyring(monkeypatch):
+        assert "No login with ***" in await graphs.fails(drawn(nodes, "s.out tap.in, tap.out t.in"))
+    assert graphs.shown() == ["***"]
+    assert "hunter2" not in f"{graphs.log} {graphs.run!r} {graphs.detail!r}"
 
 
 async def test_timers_and_threads_keep_a_graph_alive_until_they_are_done(graphs):

@@ -34,6 +34,7 @@ def group(name, *nodes, **config):
         (graph_file({}), "no operator", True),
         (graph_file({"a": WIRETAP}), "only one operator", True),
         (graph_file({"a": TO_MESSAGE, "b": TERMINAL}, "a.out>b.in1"), "sends message, but in1", False),
+        (graph_file({"a": CONSTANT, "b": "com.sap.file.write"}, "a.out>b.file"), "Put a To File", False),
         (graph_file({"a": CONSTANT, "b": WIRETAP}, "a.out>b.x"), "b has no input x", False),
         (graph_file({"a": CONSTANT, "b": WIRETAP}, "a.out>b.in b.out>b.in"), "in of b has 2 links", False),
         (graph_file({"a": CONSTANT, "b": f"{WIRETAP}.v2"}), "cannot be mixed", False),

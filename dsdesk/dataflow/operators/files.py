@@ -56,6 +56,7 @@ def read_file(instance: Instance) -> None:
 def _read(instance: Instance, path: Path, attributes: dict[str, Any]) -> None:
     files, steps = StagedFiles.of(instance.shared), instance.shared.plan.steps
     attributes = attributes | {"file": {"path": str(path)}}
+    files.sources.add(str(path))
     is_batched = instance.settings["outputInBatches"] == TRUE or all(
         steps[each.link.target].operator.joins_batches for each in instance.seat.outputs.get("file", ())
     )
@@ -107,7 +108,7 @@ def write_file(instance: Instance) -> None:
         if not series[key].is_open:
             try:
                 with files.lock:
-                    targets[key] = _begin(instance, files, _destination(instance, key))
+                    targets[key] = _begin(instance, files, _destination(instance, files, key))
             except DeskError as error:
                 targets[key] = None
                 _report(instance, error, attributes)
@@ -123,12 +124,16 @@ def write_file(instance: Instance) -> None:
         each.finish()
 
 
-def _destination(instance: Instance, named: str) -> Path:
+def _destination(instance: Instance, files: StagedFiles, named: str) -> Path:
     configured = instance.settings["path"]
-    if named and configured.strip("/") and not Path(named).is_absolute():
-        folder = located(instance, configured)
-        if folder.is_dir() or configured.endswith(("/", "\\")):
-            return located(instance, str(folder / named))
+    if named and configured.strip("/"):
+        place = located(instance, configured)
+        is_folder = place.is_dir() or configured.endswith(("/", "\\"))
+        # Such a message says where it comes from, and following it would change the original.
+        if named in files.sources:
+            return located(instance, str(place / Path(named).name)) if is_folder else place
+        if is_folder and not Path(named).is_absolute():
+            return located(instance, str(place / named))
     return located(instance, named or configured)
 
 

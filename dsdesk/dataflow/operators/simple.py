@@ -67,10 +67,11 @@ def _parsed(text: str) -> Message:
 
 def display(instance: Instance) -> None:
     settings, shown = instance.settings, instance.shared.displays[instance.step.node.id]
+    scrubbed = instance.shared.surroundings.scrubbed
     instance.close("out1")
     for count, (_port, parcel) in enumerate(instance.parcels()):
         if settings["disable"] != TRUE:
-            entry = shown.show(parcel.value, settings["layout"], int(settings["maxSize"]))
+            entry = shown.show(parcel.value, settings["layout"], int(settings["maxSize"]), scrubbed)
             if count <= _LOGGED_ENTRIES:
                 instance.log(entry if count < _LOGGED_ENTRIES else "Further entries are not logged.")
         instance.forward("out", parcel)

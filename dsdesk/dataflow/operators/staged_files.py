@@ -33,6 +33,8 @@ class StagedFiles(staging.Output):
 
     def __init__(self, shared: Shared) -> None:
         self.drafts: dict[Path, Draft] = {}
+        # What Read File has read, as its messages name it.
+        self.sources: set[str] = set()
         self.lock = threading.RLock()
         self._token, self._scratch = shared.surroundings.token, shared.stage.scratch()
         self._end = 0

@@ -40,6 +40,7 @@ class _Script:
         self._threads: list[threading.Thread] = []
         self._open: set[int] = set()
         self._error: Exception | None = None
+        self._is_awaited = instance.step.node.id in instance.shared.plan.awaited
 
     def run(self) -> None:
         instance, child = self._instance, self._process
@@ -124,7 +125,7 @@ class _Script:
             if frame[0] == wire.RECEIVE:
                 answer = wire.packed(list(map(_for_script, instance.receive(frame[2]))), by_script=False)
                 is_endless = not shared.ending.is_set() and not instance.step.feeds_writer
-            elif is_endless and shared.cutting.is_set():
+            elif is_endless and shared.cutting.is_set() and not self._is_awaited:
                 instance.note_cut_off()
                 answer = False
             else:
@@ -136,7 +137,10 @@ class _Script:
         for event, verb in ((self._shared.ending, wire.END), (self._shared.cutting, wire.CUT)):
             while not event.wait(_LOOK_SECONDS):
                 self._instance.check()
-            self._line.write(verb)
+            if verb == wire.CUT and self._is_awaited:
+                self._instance.log("The Graph Terminator waits for its end, since it feeds a writer.")
+            else:
+                self._line.write(verb)
 
     def _relay_prints(self) -> None:
         assert self._process.stderr

@@ -65,7 +65,7 @@ class GraphDialect(Dialect):
             *(each for node in diagram.nodes for each in self._of_values(node)),
         ]
         try:
-            obstacles = self._obstacles(diagram)
+            obstacles = self._obstacles(diagram) if diagram.nodes else []
         except InvalidInput:
             # An error says so already, unless a substitution gives the multiplicity.
             obstacles = [("", "A group's multiplicity is not a whole number.")]

@@ -129,7 +129,8 @@ WRITE_FILE = Operator(
         choice(
             "pathMode",
             "Path mode",
-            "Dynamic: the message names a file, within Path if that is a folder.",
+            "Dynamic: the message names a file, within Path if that is a folder. What a Read File sends "
+            "goes to Path, and replaces the original only if Path is empty.",
             (DYNAMIC, STATIC),
         ),
         _PATH,

@@ -52,9 +52,13 @@ def _takes(one: _Type, other: _Type) -> bool:
 
 def remedy(output_type: str, input_type: str) -> str:
     """For two types that do not fit."""
-    converters = {"string": "ToString Converter", "blob": "ToBlob Converter"}
-    converter = converters.get(base_of(input_type)) if base_of(output_type) != "stream" else None
-    return f"Put a {converter} between them." if converter else ""
+    converters = {
+        "string": "ToString Converter",
+        "blob": "ToBlob Converter",
+        "message.file": "To File operator",
+    }
+    converter = converters.get(input_type) or converters.get(base_of(input_type))
+    return f"Put a {converter} between them." if converter and base_of(output_type) != "stream" else ""
 
 
 def clean(typed: str) -> str:

@@ -12,6 +12,7 @@ from dsdesk.dataflow.picture import picture
 from dsdesk.dataflow.plan import Plan
 from dsdesk.dataflow.restarts import Crash
 from dsdesk.dataflow.runner import Runner
+from dsdesk.diagram.graph import passwords
 from dsdesk.diagram.graph.operators_own import LOOKUP_WRITER, OPEN_HUB_READER
 from dsdesk.diagram.graph.operators_sap import PYTHON
 from dsdesk.engine.context import Context
@@ -106,6 +107,7 @@ async def prepared(context: Context, params: Params, token: str) -> GraphJob:
         },
         allowed=frozenset(plan.steps) - {each.node for each in unallowed},
         is_own_file=lambda path: approval.own_file_digest(drawing.name, path) in digests,
+        passwords=[each.value for each in passwords.found_in(diagram)],
     )
     loop = asyncio.get_running_loop()
 
