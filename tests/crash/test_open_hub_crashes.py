@@ -15,6 +15,8 @@ from tests.desk.warehouse import database
 from tests.engine.scenes import question_in_time
 from tests.support import ShiftedClock, ended, submit
 
+DECISIVE = {"mid-read", "before-publishing", "after-publishing", "after-intent", "after-send"}
+
 
 @pytest.fixture
 def crash(terminal):
@@ -41,10 +43,17 @@ def delivered(folder):
     return None
 
 
+def each_moment(met):
+    """How often progress is committed depends on timing, so counting alone can step over a moment."""
+    while "survived" not in met:
+        yield len(met) + 1
+    yield from sorted(DECISIVE - set(met))
+
+
 @pytest.mark.parametrize("into", ["file", "table"])
 async def test_no_green_without_data_and_no_row_twice(tmp_path, monkeypatch, crash, into):
     moments = []
-    while "survived" not in moments:
+    for moment in each_moment(moments):
         bw, folder = warehouse(), tmp_path / str(len(moments))
         async with (
             open_desk(Profile(folder / "profile"), clock=ShiftedClock()) as desk,
@@ -55,7 +64,7 @@ async def test_no_green_without_data_and_no_row_twice(tmp_path, monkeypatch, cra
             else:
                 await database(desk, "DWH")
                 await submit(desk, extraction(requestId=bw.extract("ZOH").id, target="DWH", table="t"))
-            moments.append(await crash(len(moments) + 1, desk))
+            moments.append(await crash(moment, desk))
             assert delivered(folder) in ([KEYS] if bw.statuses else [KEYS, None]), moments
             async with desk.driving():
                 if (await desk.runs.get(1)).status is RunStatus.STARTING and not bw.runs:
@@ -65,7 +74,7 @@ async def test_no_green_without_data_and_no_row_twice(tmp_path, monkeypatch, cra
         assert (delivered(folder), set(bw.statuses)) == (KEYS, {(4711, "G")}), moments
         assert len(bw.runs) == (into == "file")
         assert not list(folder.glob("*.partial"))
-    assert {"mid-read", "before-publishing", "after-publishing", "after-intent", "after-send"} <= set(moments)
+    assert set(moments) >= DECISIVE
 
 
 async def test_a_file_that_is_gone_after_a_crash_is_asked_about(tmp_path, monkeypatch, idle_desk, crash):
