@@ -11,6 +11,7 @@ from PySide6.QtCore import (
     QModelIndex,
     QSettings,
     Qt,
+    QTimer,
     Signal,
 )
 from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QKeyEvent, QKeySequence, QResizeEvent
@@ -35,12 +36,15 @@ class _Rows(QAbstractTableModel):
         self.drawn: dict[int, Sequence[Cell]] = {}
         self._cells_of = cells_of
 
-    def cell(self, row: int, column: int) -> Cell:
+    def cells(self, row: int) -> Sequence[Cell]:
         if row not in self.drawn:
             if len(self.drawn) > 500:
                 self.drawn.clear()
             self.drawn[row] = self._cells_of(self.keys[row])
-        cells = self.drawn[row]
+        return self.drawn[row]
+
+    def cell(self, row: int, column: int) -> Cell:
+        cells = self.cells(row)
         return cells[column] if cells else Cell()
 
     def rowCount(self, parent: Index = _ROOT) -> int:
@@ -145,8 +149,22 @@ class Table(QTableView, Generic[K]):
             self.selected.emit()
 
     def redraw(self) -> None:
-        self._rows.drawn = {}
-        self.viewport().update()
+        """Most tables ask for this every second, so only the cells that have changed are painted again."""
+        shown, self._rows.drawn = self._rows.drawn, {}
+        if self.isVisible():
+            QTimer.singleShot(0, self, lambda: self._repaint_changes(shown))
+
+    def _repaint_changes(self, shown: dict[int, Sequence[Cell]]) -> None:
+        view = self.viewport()
+        top = max(0, self.rowAt(0))
+        for row in range(top, min(len(self.keys), top + view.height() // ROW_HEIGHT + 2)):
+            cells, before = self._rows.cells(row), shown.get(row)
+            if not (cells and before):
+                view.update(0, self.rowViewportPosition(row), view.width(), ROW_HEIGHT)
+                continue
+            for column, (cell, earlier) in enumerate(zip(cells, before, strict=False)):
+                if cell != earlier:
+                    self.update(self._rows.index(row, column))
 
     def choose(self, *keys: K) -> None:
         self._select(keys)

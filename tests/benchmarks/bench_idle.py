@@ -20,7 +20,8 @@ from tests.benchmarks.measuring import add_history, judge, prepare, resident_meg
 from tests.support import ROOT, draft_for
 
 STORED, SCHEDULES, WATCHED = 100_000, 50, 40
-SETTLING_SECONDS, SECONDS = 8, 30
+# One round of reading these histories takes 40 seconds within the usual budget.
+SETTLING_SECONDS, SECONDS = 6, 40
 
 
 async def fill(simulator):

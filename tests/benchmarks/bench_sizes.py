@@ -47,7 +47,8 @@ COMMANDS = (
     *("runs", "show 1", "trend 1", "messages --all", "overview --wait 0", "handover --wait 0", "watch list"),
     *("connection list", "template list", "workflow list", "graph list", "schedule list"),
     "export runs -o runs.csv",
-    "export tasks -o tasks.csv",
+    # The watched chains' runs are left out, since their tasks would first be read from the simulator.
+    "export tasks --until yesterday -o tasks.csv",
     "export bundle -o bundle.zip",
     "template export -o templates.json",
     "template import templates.json --on-clash replace",
