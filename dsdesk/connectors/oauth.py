@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncGenerator
+from typing import Any
 
 import httpx
 import msgspec
@@ -104,9 +105,14 @@ class OAuth(httpx.Auth):
         return await self._request(grant_type="refresh_token", refresh_token=tokens.refresh)
 
     async def _request(self, **form: str) -> Tokens:
-        login = httpx.BasicAuth(self._connection.client_id, await self.client_secret())
+        client_id, secret = self._connection.client_id, await self.client_secret()
+        sent: dict[str, Any] = (
+            {"data": form | {"client_id": client_id, "client_secret": secret}}
+            if kind_of(self._connection).posts_credentials
+            else {"data": form, "auth": httpx.BasicAuth(client_id, secret)}
+        )
         try:
-            answer = await self._transport.send("POST", self._connection.token_url, data=form, auth=login)
+            answer = await self._transport.send("POST", self._connection.token_url, **sent)
             if 400 <= answer.status < 500 and answer.status not in (408, 429):
                 raise self._refusal(answer, form)
             if answer.status >= 300:
@@ -140,7 +146,9 @@ class OAuth(httpx.Auth):
             return SignInNeeded(
                 f"The sign-in to {label} was not accepted.", "Check the redirect URI.", details
             )
-        if code in ("unauthorized_client", "unsupported_grant_type", "invalid_grant"):
+        # Keycloak answers a wrong secret with unauthorized_client too.
+        is_unclear = code == "unauthorized_client" and kind_of(self._connection).token_advice
+        if code in ("unauthorized_client", "unsupported_grant_type", "invalid_grant") and not is_unclear:
             cause = f"The OAuth client of {label} does not allow the grant {form['grant_type']}."
             remedy = (
                 "Check the client's purpose in SAP: Technical User goes with client credentials, "

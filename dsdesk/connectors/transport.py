@@ -13,7 +13,7 @@ from dsdesk import __version__
 from dsdesk.connectors import network
 from dsdesk.connectors.secrets import Secret, Secrets
 from dsdesk.model.connection import Connection, origin_of
-from dsdesk.model.errors import DeskError, SignInNeeded, Uncertain
+from dsdesk.model.errors import DeskError, SignInNeeded, TooLarge, Uncertain
 from dsdesk.model.wording import one_line
 
 T = TypeVar("T")
@@ -186,7 +186,5 @@ async def _body_of(response: httpx.Response) -> bytes:
         chunks.append(chunk)
         size += len(chunk)
         if size > MAX_ANSWER_BYTES:
-            raise Uncertain(
-                f"{response.url.host} sent an answer of more than {MAX_ANSWER_BYTES // 2**20} MB."
-            )
+            raise TooLarge(f"{response.url.host} sent an answer of more than {MAX_ANSWER_BYTES // 2**20} MB.")
     return b"".join(chunks)

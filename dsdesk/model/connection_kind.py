@@ -118,6 +118,8 @@ class ConnectionKind(Struct, frozen=True, kw_only=True):
 
     # What to check when its token service says no, unless that service is SAP's.
     token_advice: str = ""
+    # Servers differ on whether Basic credentials are percent-encoded, and a form leaves no such doubt.
+    posts_credentials: bool = False
 
     # "module:function", imported when first needed. Given a session, it yields a Check for each step.
     diagnosis: str

@@ -89,6 +89,10 @@ class Uncertain(RemoteError):
         return NotDelivered(self.failure.cause, self.failure.remedy, self.failure.details)
 
 
+class TooLarge(Uncertain):
+    """The answer is beyond the limit, and would be so again."""
+
+
 class Refused(RemoteError):
     """The remote system answered no."""
 

@@ -112,6 +112,7 @@ LOOKUP = ConnectionKind(
     secret_label="Client secret",
     token_advice="Check the realm, the base path (Keycloak 17 and later have none: enter /), "
     "the client ID and secret, and that the client has service accounts turned on.",
+    posts_credentials=True,
     diagnosis="dsdesk.connectors.lookup.diagnosis:diagnose",
     steps={"address": "Address", "proxy": "Proxy", "tls": "TLS", "token": "Token"},
     sign_in_step="token",

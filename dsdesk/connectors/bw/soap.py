@@ -12,7 +12,7 @@ from dsdesk.connectors.transport import Answer
 from dsdesk.model.bw import Fields
 from dsdesk.model.bw_connection import CLIENT, NAMESPACE, PATH, REJECTION
 from dsdesk.model.connection import Connection
-from dsdesk.model.errors import CredentialsRejected, DeskError, Refused, RemoteError, Uncertain
+from dsdesk.model.errors import CredentialsRejected, DeskError, Refused, RemoteError, TooLarge, Uncertain
 from dsdesk.model.wording import one_line, sentence
 
 _LARGE_ANSWER_BYTES = 2**18
@@ -93,9 +93,8 @@ class Bw:
         except CredentialsRejected:
             self.session.learned.setdefault(REJECTION, "now")
             raise
-        except Uncertain as error:
-            # The same question would get the same answer.
-            if before_send is None and "an answer of more than" in error.failure.cause:
+        except TooLarge as error:
+            if before_send is None:
                 remedy = "If it is a packet, lower the package size of the data transfer process in BW."
                 raise DeskError(error.failure.cause, remedy, f"Module: {module}") from error
             raise
