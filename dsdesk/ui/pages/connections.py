@@ -163,7 +163,7 @@ class ConnectionsPage(Page):
 
     def _fill_menu(self, menu: QMenu) -> None:
         menu.addAction("Test connection", self._test)
-        for each in self._buttons:
+        for each in (self._check, *self._buttons):
             if not each.isHidden():
                 menu.addAction(each.icon(), each.text(), each.click)
 
