@@ -108,6 +108,7 @@ async def test_the_month_end_close(operator, desk, connection, tenant, sim, cloc
     await operator.click("Kill")
     await operator.sees_status("Cancelling")
     await operator.sees("Waiting for CLOSE")
+    await until(lambda: "cancel" in [each.action for each in tenant.actions])
     tenant.open_gate("sql")
     await operator.sees_status("Killed")
     assert not set(started()) & set(_REPORTS)
