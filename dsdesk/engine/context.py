@@ -12,6 +12,7 @@ from filelock import BaseFileLock
 from msgspec import Struct, structs
 
 from dsdesk.connectors.client import BeforeSend, Client, Session
+from dsdesk.connectors.diagnosis import check_at_hand
 from dsdesk.engine.clock import Clock
 from dsdesk.engine.fault_points import FaultPoint, reach
 from dsdesk.model.alert import Alert, AlertKind, alert_about
@@ -62,7 +63,6 @@ class Services:
 
     async def check_secrets_of(self, run_id: int) -> None:
         """Raise SignInNeeded if this process lacks what one of the run's connections needs."""
-        from dsdesk.connectors.diagnosis import check_at_hand
 
         def read(db: Transaction) -> list[Connection]:
             wanted = {key for run in runs.get_many(db, [run_id]) for key in run.connection_ids}

@@ -1,8 +1,14 @@
 """Waits for a real process without blocking the loop."""
 
 import asyncio
+import signal
 
 from tests.support import PATIENCE
+
+
+def heed_ctrl_c():
+    """A shell's background job, as this test run may be, inherits an ignored SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 async def hear(process, words):

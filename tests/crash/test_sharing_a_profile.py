@@ -9,16 +9,11 @@ import pytest
 from dsdesk.model.run import RunQuery, RunStatus
 from dsdesk.model.template import Template
 from dsdesk.simulator.datasphere import Task
-from tests.crash.listening import finished, hear
+from tests.crash.listening import finished, hear, heed_ctrl_c
 from tests.engine.scenes import RUN_CHAIN, actions, failing_flow, gated_chain, watched
 from tests.support import chain_job, ended, submit, until
 
 pytestmark = pytest.mark.usefixtures("connection")
-
-
-def heed_ctrl_c():
-    """A shell's background job, as this test run may be, inherits an ignored SIGINT."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 async def run_templates(desk, terminal, names, *options):

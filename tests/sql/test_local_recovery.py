@@ -11,7 +11,7 @@ from dsdesk.engine.fault_points import FaultPoint
 from dsdesk.model.message import KILL
 from dsdesk.model.run import RunStatus
 from dsdesk.store import runs
-from tests.crash.listening import finished, hear
+from tests.crash.listening import finished, hear, heed_ctrl_c
 from tests.postgres import PASSWORD, PASSWORD_VARIABLE
 from tests.sql.rig import SqliteFile, Warehouse, counting
 from tests.support import ended, run_when, until
@@ -119,7 +119,7 @@ async def test_a_plain_table_is_asked_about_rather_than_loaded_twice(lite, idle_
 async def test_a_load_that_is_broken_off_is_done_again(idle_desk, postgres, gate, terminal, how):
     dwh = await set_up(idle_desk, postgres)
     query = counting(9000) + " WHERE CASE n WHEN 8500 THEN pg_advisory_xact_lock(1) IS NOT NULL ELSE true END"
-    command = terminal.start(*LOAD, "--sql", query)
+    command = terminal.start(*LOAD, "--sql", query, preexec_fn=heed_ctrl_c)
     await until(lambda: dwh.run(AT_THE_GATE))
     await run_when(idle_desk, 2, lambda run: run.progress.text == "8,000 rows")
     command.send_signal(how)
@@ -137,7 +137,9 @@ async def test_quitting_sees_a_procedure_through_while_another_process_drives(
     idle_desk, postgres, gate, terminal
 ):
     dwh = await Warehouse(idle_desk, postgres).connected()
-    command = terminal.start("run", "procedure", "--connection", "DWH", "--name", "gated")
+    command = terminal.start(
+        "run", "procedure", "--connection", "DWH", "--name", "gated", preexec_fn=heed_ctrl_c
+    )
     await until(lambda: dwh.run(AT_THE_GATE))
     command.send_signal(signal.SIGINT)
     async with idle_desk.driving():
