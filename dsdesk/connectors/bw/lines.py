@@ -4,9 +4,11 @@ import binascii
 import itertools
 import re
 from collections.abc import Iterable
+from functools import partial
 from typing import AnyStr
 
 import numpy as np
+import pybase64
 
 from dsdesk.connectors.bw.envelope import Malformed
 from dsdesk.connectors.bw.scanning import GOES_ON, Array, scanned
@@ -50,11 +52,20 @@ def _flag(text: str) -> bool:
 def raw_records(texts: list[bytes], lengths: list[int], encoding: str) -> list[str]:
     """The bytes are joined first, since a line may end within a character."""
     try:
-        lines = list(map(binascii.a2b_base64, texts))
+        lines = _decoded(texts)
     except binascii.Error:
         raise Malformed("A line is not base64.") from None
     records = map(b"".join, _grouped(_padded(lines, b"\0"), lengths))
     return list(map(bytes.decode, records, itertools.repeat(encoding)))
+
+
+def _decoded(texts: list[bytes]) -> list[bytes]:
+    decode = partial(pybase64.b64decode, validate=True)
+    try:
+        return list(map(decode, texts))
+    except binascii.Error:
+        # XML lets base64 be wrapped.
+        return [decode(b"".join(text.split())) for text in texts]
 
 
 def plain_records(texts: list[bytes], lengths: list[int]) -> list[str]:
