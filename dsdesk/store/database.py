@@ -29,8 +29,9 @@ class Database:
         self.profile = profile
         # Set after each commit, so that this process's own changes are seen without waiting for a poll.
         self.written = asyncio.Event()
-        self._reader = _Lane(profile, "BEGIN")
-        self._writer = _Lane(profile, "BEGIN IMMEDIATE")
+        # An index of 100,000 runs fits, so typing a search does not read it anew for each letter.
+        self._reader = _Lane(profile, "BEGIN", cache_megabytes=16)
+        self._writer = _Lane(profile, "BEGIN IMMEDIATE", cache_megabytes=2)
 
     async def read(
         self, query: Callable[Concatenate[Transaction, P], T], *args: P.args, **kwargs: P.kwargs
@@ -51,9 +52,10 @@ class Database:
 
 
 class _Lane:
-    def __init__(self, profile: Profile, begin: str) -> None:
+    def __init__(self, profile: Profile, begin: str, *, cache_megabytes: int) -> None:
         self._profile = profile
         self._begin = begin
+        self._cache_megabytes = cache_megabytes
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
         self._db: sqlite3.Connection | None = None
 
@@ -85,6 +87,7 @@ class _Lane:
         db = sqlite3.connect(self._profile.database, timeout=BUSY_SECONDS, isolation_level=None)
         try:
             db.execute("PRAGMA synchronous = FULL")
+            db.execute(f"PRAGMA cache_size = -{self._cache_megabytes * 1024}")
             migrate(db, self._profile)
             # Only now, or a migration that rebuilds a table would delete the rows that refer to it.
             db.execute("PRAGMA foreign_keys = ON")

@@ -20,8 +20,7 @@ from tests.benchmarks.measuring import add_history, judge, prepare, resident_meg
 from tests.support import ROOT, draft_for
 
 STORED, SCHEDULES, WATCHED = 100_000, 50, 40
-# One round of reading these histories takes 40 seconds within the usual budget.
-SETTLING_SECONDS, SECONDS = 6, 40
+PATIENCE_SECONDS = 120
 
 
 async def fill(simulator):
@@ -32,11 +31,19 @@ async def fill(simulator):
         await watch_chains(desk, simulator.tenant, connection, WATCHED)
         # Only the first reading goes without the usual budget of requests.
         await desk.connections.save(structs.replace(connection, requests_per_minute=240), {})
+        await desk.watches.make_due()
 
 
 def processor_seconds(pid):
     user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def wait_for_a_round(simulator):
+    asked, deadline = len(simulator.requests), time.monotonic() + PATIENCE_SECONDS
+    while sum("/logs/" in request.path for request in simulator.requests[asked:]) < WATCHED:
+        assert time.monotonic() < deadline, "The window does not read the watched histories."
+        time.sleep(0.2)
 
 
 def main():
@@ -48,18 +55,20 @@ def main():
             [sys.executable, "-m", "dsdesk"], cwd=ROOT, stderr=subprocess.DEVNULL
         ) as window:
             try:
-                time.sleep(SETTLING_SECONDS)
-                before, asked = processor_seconds(window.pid), len(simulator.requests)
-                time.sleep(SECONDS)
-                assert window.poll() is None
-                share = (processor_seconds(window.pid) - before) / SECONDS
+                # From the end of one round of reading the histories to the end of the next.
+                wait_for_a_round(simulator)
+                time.sleep(1)
+                began, before = time.perf_counter(), processor_seconds(window.pid)
+                wait_for_a_round(simulator)
+                time.sleep(1)
+                seconds = time.perf_counter() - began
+                share = (processor_seconds(window.pid) - before) / seconds
                 megabytes = resident_megabytes(window.pid)
             finally:
                 window.terminate()
-        print(
-            f"{STORED:,} runs, {SCHEDULES} schedules, {WATCHED} watched chains; "
-            f"{len(simulator.requests) - asked} requests in {SECONDS} s"
-        )
+    print(
+        f"{STORED:,} runs, {SCHEDULES} schedules, {WATCHED} watched chains, each read once in {seconds:.0f} s"
+    )
     judge(f"idle: {share:.2%} of a core", "1%", share < 0.01)
     judge(f"idle: {megabytes:.0f} MB", "200 MB", megabytes < 200)
 

@@ -51,7 +51,7 @@ async def medians(count):
             async with desk.driving(), open_window(desk) as window:
                 listed = window.open(RunsPage).list
                 await until(lambda: listed.keys)
-                await asyncio.sleep(1)
+                await asyncio.sleep(2)
                 # Each starts from another list, so that the table has to be replaced.
                 other, taken = RunQuery(statuses=(RunStatus.ERROR,), descending=False), {}
                 for name, query in QUERIES.items():
