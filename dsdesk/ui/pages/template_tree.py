@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QItemSelectionModel, QSignalBlocker, Qt
-from PySide6.QtGui import QFont, QPainter
+from PySide6.QtGui import QFont, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
     QHeaderView,
     QStyledItemDelegate,
@@ -25,7 +25,8 @@ _Place = tuple[str | int, ...]
 
 _FAVOURITES = "\0favourites"
 _IS_PRODUCTION = Qt.ItemDataRole.UserRole
-_CONNECTION = 2
+_KIND, _CONNECTION = 1, 2
+_WIDTH_FOR_THE_KIND = 540
 
 
 class _Marked(QStyledItemDelegate):
@@ -49,7 +50,7 @@ class TemplateTree(QTreeWidget):
         self.setItemDelegateForColumn(_CONNECTION, _Marked(self))
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.setColumnWidth(1, 150)
+        self.setColumnWidth(_KIND, 150)
         self.setColumnWidth(_CONNECTION, 170)
 
     @property
@@ -77,6 +78,10 @@ class TemplateTree(QTreeWidget):
             self.setCurrentItem(rows[0])
         for each in rows:
             each.setSelected(True)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.setColumnHidden(_KIND, self.width() < _WIDTH_FOR_THE_KIND)
+        super().resizeEvent(event)
 
     def choose_the_first(self) -> None:
         self.setCurrentItem(next(each for each in self._rows.values() if not each.childCount()))

@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from dsdesk.diagram.workflow import kinds
 from dsdesk.ui.canvas.problems import verdict
 from dsdesk.ui.cells import Cell, Column
+from dsdesk.ui.narrowing import Narrowing
 from dsdesk.ui.pages.drawings.listing import Listing
 from dsdesk.ui.shell import Shell
 from dsdesk.ui.table import Table
@@ -21,6 +22,7 @@ _COLUMNS = (
 class WorkflowListing(Listing):
     def __init__(self, shell: Shell) -> None:
         table: Table[int] = Table("Workflows", _COLUMNS, self._cells, shell.memory)
+        Narrowing(table, _COLUMNS, "Parameters", least=240)
         super().__init__(kinds.WORKFLOW, table, Qt.Orientation.Vertical)
 
     def _cells(self, key: int) -> list[Cell]:
