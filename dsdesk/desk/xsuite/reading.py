@@ -11,9 +11,9 @@ from dsdesk.desk.xsuite.names import unique_name
 from dsdesk.desk.xsuite.section import Section
 from dsdesk.desk.xsuite.tasks import values_of
 from dsdesk.desk.xsuite.timer import rules_of
-from dsdesk.diagram import layout
 from dsdesk.diagram.document import Diagram, Drawing, Link, Node
 from dsdesk.diagram.workflow import kinds
+from dsdesk.diagram.workflow.places import arranged
 from dsdesk.model.connection import Connection
 from dsdesk.model.errors import InvalidInput
 from dsdesk.model.template import Template, defaults_from
@@ -87,7 +87,7 @@ class _Reader:
             dialect=kinds.WORKFLOW,
             name=name,
             description=f"Imported from xSuite{f', tenant {tenant}' if tenant else ''}.",
-            diagram=layout.arranged(Diagram(nodes=tuple(nodes), links=tuple(links))),
+            diagram=arranged(Diagram(nodes=tuple(nodes), links=tuple(links))),
         )
         rules = self._rules(schedule, name)
         self.unmapped += [f"{name}: dsdesk does not know {path}." for path in schedule.unread()]

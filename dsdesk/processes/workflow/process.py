@@ -7,63 +7,21 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from dsdesk.diagram import paths
-from dsdesk.diagram.workflow import values
-from dsdesk.diagram.workflow.kinds import ALWAYS, PARAMETERS, WORKFLOW, is_task, label_of, when_of
+from dsdesk.diagram.workflow.kinds import WORKFLOW, is_task, label_of
 from dsdesk.engine.binding import Binder, Frozen
 from dsdesk.engine.context import Context, Look
 from dsdesk.engine.process import Done, Failed, Killed, Outcome, Params, Process, Wait
-from dsdesk.model.definition import Kind, Parameter, ProcessDefinition
 from dsdesk.model.errors import Failure, InvalidInput
-from dsdesk.model.message import KILL, RETRY, RETRY_AFRESH, Choice, Command
+from dsdesk.model.message import KILL, RETRY, RETRY_AFRESH, Command
 from dsdesk.model.run import Progress, Run, RunStatus, State, usual_in
 from dsdesk.model.submission import BoundJob, Draft, draft_of
-from dsdesk.model.wording import counted, one_line, some_of
-from dsdesk.processes.workflow import plan
-from dsdesk.processes.workflow.catalogue import WORKFLOW_NAME
+from dsdesk.model.wording import counted, some_of
+from dsdesk.processes.workflow import notices, plan
+from dsdesk.processes.workflow.definition import DEFINITION
+from dsdesk.processes.workflow.inputs import filled_in
 from dsdesk.processes.workflow.picture import log_entry, picture, section_of
 from dsdesk.processes.workflow.tasks import Tasks
 from dsdesk.store import children, commands, past_runs, runs
-
-DEFINITION = ProcessDefinition(
-    key=WORKFLOW,
-    name="RunWorkflow",
-    label="Workflow",
-    description="Run a workflow.",
-    category="Control",
-    icon="mdi6.sitemap-outline",
-    inputs=(
-        WORKFLOW_NAME,
-        structs.replace(PARAMETERS, help="Values for the workflow's parameters.", option="input"),
-    ),
-    outputs=(
-        Parameter(
-            name="taskSummary",
-            label="Task Summary",
-            help="Each task, with its status, start and end.",
-            kind=Kind.TABLE,
-        ),
-    ),
-    named_by=WORKFLOW,
-    log_file="Workflow.log",
-    made_of="tasks",
-    actions=(
-        Choice(
-            KILL,
-            "Kill",
-            "Starts no further task, and kills those that run: a chain is cancelled, and a flow is "
-            "terminated, which loses its delta position.",
-            destructive=True,
-        ),
-        Choice(RETRY, "Retry", "Resumes at the failure. Finished tasks are not repeated, in a chain either."),
-        Choice(
-            RETRY_AFRESH,
-            "Retry afresh",
-            "Like Retry, but a failed chain starts from its beginning, which repeats its finished tasks.",
-            destructive=True,
-        ),
-    ),
-)
 
 # A task's news wakes the workflow at once. This is for its overdue limit.
 _REST_SECONDS = 5
@@ -184,7 +142,7 @@ class RunWorkflow(Process[WorkflowState]):
         job, now = tasks.plan.jobs[node_id], context.clock.now()
         process, failure = self._processes[job.kind], None
         try:
-            job = structs.replace(job, values=await _filled_in(context, tasks, job, process.definition))
+            job = structs.replace(job, values=await filled_in(context, tasks, job, process.definition))
         except InvalidInput as error:
             failure = error.failure
         job = job if is_first else structs.replace(job, log_id=None)
@@ -226,7 +184,9 @@ class RunWorkflow(Process[WorkflowState]):
         own = [state for key, state in states.items() if is_task(tasks.nodes[key])]
         done, failed = own.count(State.COMPLETED), own.count(State.FAILED)
         text = f"{done:,} of {counted(len(own), 'task')}" + (f", {failed:,} failed" if failed else "")
-        context.update(progress=Progress(text, done, len(own)), notice=_notice(context, tasks))
+        context.update(
+            progress=Progress(text, done, len(own)), notice=notices.waiting_for(context.run.status, tasks)
+        )
         now = time.monotonic()
         memory.redraw_at = now + max(_SHORTEST_REDRAW_SECONDS, (now - began) / _REDRAW_SHARE)
 
@@ -236,7 +196,7 @@ class RunWorkflow(Process[WorkflowState]):
     def _conclude(self, context: Context, tasks: Tasks, state: WorkflowState) -> Outcome:
         failed = [run for run in tasks.unsuccessful if tasks.walk.is_released(run.node)]
         if not failed and not tasks.walk.due:
-            context.update(offers=(), notice=_overtaken(tasks))
+            context.update(offers=(), notice=notices.overtaken(tasks))
             return Done()
         resumable = any(
             RETRY_AFRESH in run.offers or (RETRY in run.offers and run.kind != WORKFLOW) for run in failed
@@ -254,73 +214,3 @@ class RunWorkflow(Process[WorkflowState]):
         cause = f"{label_of(tasks.nodes[first.node])} (run {first.id}) {ending}: {why.cause}"
         cause += f" {some_of(names)} did not complete either." if names else ""
         return Failed(Failure(cause, why.remedy, why.details), is_told=True)
-
-
-def _overtaken(tasks: Tasks) -> str:
-    """Names the tasks that went ahead after a failure, before that was put right."""
-    diagram = tasks.plan.diagram
-    retried = (
-        run
-        for key, each in list(tasks.attempts.items())
-        if (run := tasks.latest(key)) and (len(each) > 1 or run.retried_at)
-    )
-    for run in retried:
-        anyway = (
-            link.target for link in diagram.links if link.source == run.node and when_of(link) == ALWAYS
-        )
-        later = filter(None, map(tasks.latest, paths.reached(anyway, paths.successors(diagram))))
-        since = run.retried_at or run.submitted_at
-        if early := [label_of(tasks.nodes[each.node]) for each in later if each.submitted_at < since]:
-            task = label_of(tasks.nodes[run.node])
-            return f"{some_of(early)} ran before {task} was retried, and was not repeated."
-    return ""
-
-
-def _notice(context: Context, tasks: Tasks) -> str:
-    for run in tasks.live_runs:
-        task = f"{label_of(tasks.nodes[run.node])} (run {run.id})"
-        if run.needs_reply:
-            return f"{task} needs a reply."
-        if run.trouble:
-            return f"{task}: {run.trouble.cause}"
-        if context.run.status is RunStatus.CANCELLING:
-            return f"Waiting for {task} to end."
-    return ""
-
-
-async def _filled_in(context: Context, tasks: Tasks, job: BoundJob, definition: ProcessDefinition) -> Params:
-    parameters, wanted = tasks.plan.parameters(context.run.params), set()
-
-    def fill(outputs: values.Outputs) -> Params:
-        return {
-            each.name: job.values.get(each.name)
-            if each.name in job.bound
-            else values.filled_in(each, job.values.get(each.name), tasks.plan.today, parameters, outputs)
-            for each in definition.inputs
-        }
-
-    def note(label: str, _output: str) -> str:
-        wanted.add(label.casefold())
-        return "1"
-
-    def give(label: str, output: str) -> str:
-        if label.casefold() not in found:
-            raise ValueError(f"uses an output of {label}, which has not ended.")
-        if (value := found[label.casefold()].get(output)) is None:
-            raise ValueError(f"uses the output {output}, which {label} did not give.")
-        return str(value)
-
-    fill(note)
-    found: dict[str, dict[str, Any]] = {}
-    for label in wanted:
-        run = tasks.latest(tasks.labelled[label])
-        if run and run.status.is_final:
-            own = (await context.database.read(runs.detail, run.id)).outputs
-            error = one_line(run.failure.cause, 1000) if run.failure else ""
-            found[label] = {
-                "logId": run.log_id,
-                "status": run.status.value,
-                "error": error,
-                "run": run.id,
-            } | own
-    return definition.clean(fill(give))
