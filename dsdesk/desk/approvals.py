@@ -1,5 +1,6 @@
 """Lets the operator see and allow a graph's scripts, and what it would change."""
 
+import asyncio
 from collections.abc import Iterable
 
 from dsdesk.desk.parts import Parts
@@ -14,12 +15,15 @@ from dsdesk.store.names import Names
 class Approvals:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
+        # What was typed last must be on record before anything asks what is pending.
+        self._in_turn = asyncio.Lock()
 
     async def pending(self, diagram: Diagram) -> list[Request]:
         """Raises InvalidInput if a script's file cannot be read."""
-        return await self._parts.database.read(
-            lambda db: approval.pending(Names(db), approval.with_scripts(diagram))
-        )
+        async with self._in_turn:
+            return await self._parts.database.read(
+                lambda db: approval.pending(Names(db), approval.with_scripts(diagram))
+            )
 
     async def allow(self, requests: Iterable[Request]) -> None:
         """It holds for exactly what was shown, whatever the graph has become since."""
@@ -36,4 +40,5 @@ class Approvals:
             return [new] if new and (not old or old.digest != new.digest) else []
 
         if not approval.script_file(after):
-            await self.allow(await self._parts.database.read(changed))
+            async with self._in_turn:
+                await self.allow(await self._parts.database.read(changed))
