@@ -1,5 +1,6 @@
 """The Overview: every watched job, worst first."""
 
+import itertools
 from collections import Counter
 from functools import partial
 
@@ -104,7 +105,9 @@ class OverviewPage(Page):
         self.table.selected.connect(self._show_chosen)
         self.table.opened.connect(self._open)
         self.table.fill_menu = self.pane.fill_menu
-        shell.ticked.connect(lambda: self.table.redraw() if self.isVisible() else None)
+        # Only the ages move between changes, and this page stays open all night.
+        is_due = itertools.cycle([False] * 4 + [True])
+        shell.ticked.connect(lambda: self.table.redraw() if next(is_due) and self.isVisible() else None)
         self.keep_fresh(
             self._load,
             Topic.WATCHES,
