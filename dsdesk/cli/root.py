@@ -105,7 +105,7 @@ def has_display() -> bool:
 @click.version_option(__version__)
 @click.pass_context
 def dsdesk(context: click.Context) -> None:
-    """Run and watch SAP Datasphere jobs. Without a command, opens the window."""
+    """Run and watch SAP data loads. Without a command, opens the window."""
     if context.invoked_subcommand is None:
         if not has_display() and "QT_QPA_PLATFORM" not in os.environ:
             raise click.ClickException(

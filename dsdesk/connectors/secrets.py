@@ -88,8 +88,7 @@ class Secrets:
             raise SignInNeeded(
                 f"The variable {connection.secret_env}, which holds the secret of "
                 f"{connection.label}, is not set.",
-                "Set it for the dsdesk process that drives the runs: the window, `serve`, "
-                "or a waiting command.",
+                "Set it for the command, the window or `serve`.",
             )
         what = kind_of(connection).secret_label.lower()
         raise SignInNeeded(f"The {what} of {connection.label} is not available.", HOW_TO_SIGN_IN)

@@ -21,9 +21,13 @@ async def work_under_way(desk: Desk) -> dict[int, bool]:
     def read(db: Transaction) -> dict[int, bool]:
         running = runs.get_many(db, listing.matching(db, RunQuery(statuses=(RunStatus.RUNNING,)), -1))
         return {
-            run.id: msgspec.json.decode(runs.state(db, run.id), type=LocalState).intent is not None
+            run.id: state.intent is not None
             for run in running
-            if run.kind in LOCAL_KINDS and not run.needs_reply and desk.drives(run.id)
+            if run.kind in LOCAL_KINDS
+            and not run.needs_reply
+            and desk.drives(run.id)
+            # Without a token it has only waited so far, as an extraction does for its chain.
+            and (state := msgspec.json.decode(runs.state(db, run.id), type=LocalState)).token
         }
 
     return await desk.parts.database.read(read) if desk.is_driving or desk.has_stood_in else {}

@@ -11,7 +11,6 @@ from dsdesk.model.connection_kinds import kind_of
 from dsdesk.model.errors import CredentialsRejected, Failure
 from dsdesk.ui.dialogs.base import Dialog
 from dsdesk.ui.dialogs.form_dialog import FormDialog
-from dsdesk.ui.dialogs.prompts import tell
 from dsdesk.ui.forms.form import Form, line
 from dsdesk.ui.shell import Shell
 from dsdesk.ui.widgets import Elided, ProductionMark, button, label, row
@@ -78,23 +77,5 @@ class SignInDialog(FormDialog[bool]):
         except CredentialsRejected:
             self._ask_secret()
             raise
-        desk = self._shell.desk
-        in_memory = (
-            self._connection.secret_home is SecretHome.MEMORY or await desk.connections.keyring_problem()
-        )
-        if (
-            in_memory
-            and desk.is_driven_elsewhere
-            and (typed[Secret.CLIENT_SECRET] or self._connection.uses_browser)
-        ):
-            cause = (
-                "Another dsdesk, such as `serve`, drives the runs, "
-                "and a sign-in kept in memory does not reach it."
-            )
-            remedy = (
-                "Stop that one so that this window takes over, "
-                "or keep the secret in the keyring or a variable."
-            )
-            await tell(self, Failure(cause, remedy), "Signed in for this window only")
         self._shell.noticed.emit(f"Signed in to {self._connection.label}.")
         self.finish(True)
