@@ -71,7 +71,7 @@ def test_the_commands_add_a_connection_and_run_a_graph(terminal, cluster, server
     cluster.add(graph(fails=FAILS))
     options = ("--url", server.url, "--tenant", "default", "--user", USER, "--secret-env", PASSWORD_VARIABLE)
     terminal("connection", "add", "data-intelligence", "DI", *options)
-    run = terminal.json(*RUN_GRAPH, "--substitute", "WHERE=a=1", code=1)
+    run = terminal.json(*RUN_GRAPH, "--input", "WHERE=a=1", code=1)
     assert (run["status"], run["outputs"]["logId"]) == ("error", cluster.starts[0].handle)
     assert {row["name"] for row in run["outputs"]["taskSummary"] if row["status"] == "dead"} == {
         "load",

@@ -19,7 +19,7 @@ GRAPH = Parameter(
 )
 SUBSTITUTIONS = Parameter(
     name="substitutions",
-    option="substitute",
+    option="input",
     label="Substitutions",
     help="A value for each ${name} in the graph's configuration.",
     kind=Kind.PAIRS,
