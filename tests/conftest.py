@@ -12,6 +12,8 @@ from tests import postgres as postgres_server
 from tests.support import SECRET_VARIABLE, ShiftedClock, Terminal, draft_for, skip_unless_ci
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+# The tests start the command hundreds of times, and each would compile it anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # No test may reach the keyring, the display or the proxy of whoever runs it.
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
 for _name in list(os.environ):

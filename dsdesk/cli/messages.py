@@ -3,12 +3,14 @@
 import click
 
 from dsdesk.cli import reports
+from dsdesk.cli.following import follow_and_report
 from dsdesk.cli.output import remark, say, say_json
 from dsdesk.cli.shell import ID, json_option, note_option, on_desk
 from dsdesk.cli.signing_in import make_ready_to_drive
 from dsdesk.cli.steering import confirmed, say_run, see_through, yes_option
 from dsdesk.desk import views
 from dsdesk.desk.desk import Desk
+from dsdesk.desk.local_work import LOCAL_KINDS
 from dsdesk.desk.messages import HISTORY_LENGTH, reply_named
 from dsdesk.model.errors import InvalidInput
 from dsdesk.model.settings import REMIND_MINUTES
@@ -65,7 +67,13 @@ async def reply(
     command = await desk.messages.reply(
         message_id, key, picked or None, note=note, confirmed=confirmed(run, choice, yes=yes)
     )
-    await say_run(desk, await see_through(desk, command), as_json=as_json)
+    if run.kind not in LOCAL_KINDS:
+        await say_run(desk, await see_through(desk, command), as_json=as_json)
+        return
+    # Leaving at once would interrupt the work that the reply has just started again.
+    async with desk.driving([run.id]):
+        await desk.runs.outcome(command)
+        await follow_and_report(desk, [run.id], detach=True, as_json=as_json)
 
 
 @click.command()

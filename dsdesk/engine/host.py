@@ -14,9 +14,12 @@ from typing import Any, Protocol
 from dsdesk.engine.claims import Claims
 from dsdesk.engine.context import Services
 from dsdesk.engine.driver import Driver
+from dsdesk.engine.local import LocalProcess
 from dsdesk.engine.process import Process
 from dsdesk.model.errors import ProfileError
-from dsdesk.store import listing
+from dsdesk.model.run import RunStatus
+from dsdesk.store import commands, listing, runs
+from dsdesk.store.database import Transaction
 from dsdesk.store.events import Changes, Feed, Topic
 
 _log = logging.getLogger(__name__)
@@ -56,6 +59,8 @@ class Host:
         self._drivers: dict[int, tuple[Driver, asyncio.Task[None]]] = {}
         self._claims = Claims(self._profile)
         self._is_hosting = False
+        # For a command, the runs that it stays for.
+        self._first: Collection[int] = ()
         # It has driven a run whose secret the holder lacks.
         self.has_stood_in = False
 
@@ -86,7 +91,7 @@ class Host:
     async def hosting(self, first: Collection[int] = ()) -> AsyncIterator[None]:
         """Drive the runs whenever no other process does. Leaving waits for requests in flight."""
         task = asyncio.create_task(self._host(first))
-        self._is_hosting = True
+        self._is_hosting, self._first = True, first
         try:
             yield
         finally:
@@ -214,12 +219,27 @@ class Host:
                 self.has_stood_in |= not self.is_driving
                 if self.is_driving and not is_lacking:
                     self._claims.release(run_id, for_good=True)
-                if await driver.drive(is_unwanted=is_unwanted, yields=is_lacking):
+                is_passed_on = not is_unwanted and await self._is_work_of_another(run_id)
+                if not is_passed_on and await driver.drive(is_unwanted=is_unwanted, yields=is_lacking):
                     return
                 is_unwanted = await self._is_offered_in_vain(run_id, driver)
             except ProfileError as error:
                 self._note_problem(run_id, error)
                 await driver.rest(OFFER_SECONDS)
+
+    async def _is_work_of_another(self, run_id: int) -> bool:
+        """A command ends with its own runs, which would interrupt local work that it had begun for others."""
+
+        def read(db: Transaction) -> bool:
+            run = runs.get(db, run_id)
+            if run.status is not RunStatus.QUEUED or not isinstance(self._processes[run.kind], LocalProcess):
+                return False
+            while run.id not in self._first and run.parent:
+                run = runs.get(db, run.parent)
+            return run.id not in self._first and not commands.pending_for(db, run_id)
+
+        is_foreign = self.is_driving and bool(self._first) and run_id not in self._first
+        return is_foreign and await self._services.database.read(read)
 
     async def _await_claim(self, run_id: int, driver: Driver) -> bool:
         """Wait for the claim, if the run needs one. False if another process had it."""

@@ -39,6 +39,8 @@ _QUEUED_PATIENCE_SECONDS = 3600
 _UNTRIED_SECONDS = 180
 # On a busy connection, the whole patience can pass between two tries.
 _FEWEST_TRIES = 3
+# A system that answers at all gets as many tries as fit into the patience on an idle connection.
+_FEWEST_ANSWERED_TRIES = 7
 # How long the history gets to show the run before the operator is asked.
 _LOST_GRACE_SECONDS = 10
 _ACCEPTED_GRACE_SECONDS = 120
@@ -203,7 +205,8 @@ def _has_patience(context: Context, start: Tries, error: RemoteError) -> bool:
     setbacks.last, setbacks.tries = clock.now(), setbacks.tries + 1
     is_outage = not isinstance(error, SignInNeeded | Throttled)
     setbacks.outage_since = (setbacks.outage_since or setbacks.last) if is_outage else None
-    if setbacks.tries < _FEWEST_TRIES:
+    is_answering = is_outage and not isinstance(error, Unreachable)
+    if setbacks.tries < (_FEWEST_ANSWERED_TRIES if is_answering else _FEWEST_TRIES):
         return True
     if context.run.not_before:
         return clock.since(setbacks.first) < _QUEUED_PATIENCE_SECONDS

@@ -120,7 +120,7 @@ async def test_an_export_holds_no_secret(idle_desk, tmp_path):
     assert CLIENT_SECRET not in text
     assert '"DB_PASSWORD": ""' in text
     assert '"TOKEN_COUNT": "5"' in text
-    assert export_warning(chosen) == "The file leaves DB_PASSWORD open, since it holds no secrets."
+    assert export_warning(chosen) == "To keep secrets out, the file leaves open: DB_PASSWORD."
 
 
 async def test_an_import_maps_connections_and_settles_each_clash(idle_desk, other, tmp_path):
