@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import os
 from pathlib import Path
 
@@ -39,6 +40,11 @@ def pytest_configure(config):
     # Under xdist only the first process gets here without `workerinput`, and its workers inherit the folder.
     if not hasattr(config, "workerinput"):
         config.add_cleanup(postgres_server.reserve())
+
+
+def pytest_collection_finish():
+    # The imported modules live to the end, and every full collection would walk them.
+    gc.freeze()
 
 
 def pytest_asyncio_loop_factories(config, item):
