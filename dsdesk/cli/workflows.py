@@ -93,7 +93,11 @@ async def show(desk: Desk, name: str, as_json: bool) -> None:
     say_table(
         ("NODE", "KIND", "AFTER"),
         (
-            (kinds.label_of(nodes[key]), dialect.caption(nodes[key]), ", ".join(each))
+            (
+                kinds.label_of(nodes[key]),
+                " · ".join(dict.fromkeys((dialect.kind_of(nodes[key]).label, dialect.caption(nodes[key])))),
+                ", ".join(each),
+            )
             for key, each in after.items()
         ),
     )

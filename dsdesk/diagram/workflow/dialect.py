@@ -77,8 +77,8 @@ class WorkflowDialect(Dialect):
     def caption(self, node: Node) -> str:
         definition = self._catalogue.definitions.get(node.kind)
         name = node.config.get(definition.named_by if definition else TEMPLATE)
-        label = self.kind_of(node).label
-        return f"{label} · {name}" if name and name != node.label else label
+        # The icon tells the kind, and a card has no room for both.
+        return str(name) if name and name != node.label else self.kind_of(node).label
 
     def ports(self, node: Node) -> tuple[tuple[Port, ...], tuple[Port, ...]]:
         return () if node.kind == TRIGGER else (Port(),), (Port(),)
