@@ -7,7 +7,7 @@ from typing import Any
 
 from dsdesk.dataflow.checks import label_of
 from dsdesk.dataflow.settings import settings_of, substitutions_in
-from dsdesk.diagram.document import Diagram, Group, Link, Node
+from dsdesk.diagram.document import Diagram, Group, Node
 from dsdesk.diagram.graph.groups import multiplicity_of
 from dsdesk.diagram.graph.operators import OPERATORS, ports_of
 from dsdesk.diagram.graph.operators_base import Operator
@@ -65,9 +65,6 @@ class Plan:
             )
         self.returning = self._returning(after)
         self.awaited = self._awaited()
-
-    def is_on_cycle(self, link: Link) -> bool:
-        return link.source in self.steps[link.target].onward
 
     def _awaited(self) -> set[str]:
         """The nodes whose data reaches a Graph Terminator merely on its way to a writer, or after one.
