@@ -241,6 +241,7 @@ class Driver:
         reach(FaultPoint.BEFORE_STEP)
         run, context.look = context.run, look
         pace.note_poll()
+        asked_at = self._clock.now()
         try:
             step = self._processes[run.kind].step(context, run.params, context.state)
             outcome = await self._attempt(context, step, level, self._is_wanted_elsewhere)
@@ -257,7 +258,7 @@ class Driver:
             return pacing.retry_delay(self._failures)
         if outcome is None:
             return 0
-        self._note_contact(context)
+        self._note_contact(context, asked_at)
         self._apply(context, outcome)
         if not isinstance(outcome, Wait):
             return 0
@@ -360,16 +361,18 @@ class Driver:
             return Failure(UNEXPECTED.cause, f"The job in SAP is not affected. {UNEXPECTED.remedy}")
         return UNEXPECTED
 
-    def _note_contact(self, context: Context) -> None:
-        last = context.run.checked_at
+    def _note_contact(self, context: Context, asked_at: datetime) -> None:
+        # If the computer has slept in the middle of the step, its answer may be from before that.
+        has_slept = self._clock.since(asked_at) > _GAP_WORTH_RECORDING_SECONDS
+        last, now = context.run.checked_at, asked_at if has_slept else self._clock.now()
         if (
             last
             and not context.run.unread
-            and (gap := self._clock.since(last)) > _GAP_WORTH_RECORDING_SECONDS
+            and (gap := (now - last).total_seconds()) > _GAP_WORTH_RECORDING_SECONDS
         ):
             context.record(f"Not watched for {wording.duration(gap)} until now")
         self._failures = 0
-        context.update(checked_at=self._clock.now(), trouble=None, needs_sign_in=False)
+        context.update(checked_at=now, trouble=None, needs_sign_in=False)
 
     def _apply(self, context: Context, outcome: Outcome) -> None:
         if not isinstance(outcome, Wait):

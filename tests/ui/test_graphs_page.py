@@ -55,6 +55,7 @@ async def test_draw_a_graph_with_a_script_and_run_it(operator, desk):
     assert code.text().startswith("def go():\n    api.send('out', 'hello')\n")
     code.setPlainText("api.add_generator(lambda: api.send('out', 'hello'))")
     await operator.click("Apply")
+    await until(lambda: "hello" in hand.item("Python3 Operator").node.config.get("script", ""))
     await activate(operator)
     await operator.click("Run…")
     await operator.sees("Save the graph as")
