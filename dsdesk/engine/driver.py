@@ -258,7 +258,7 @@ class Driver:
             return pacing.retry_delay(self._failures)
         if outcome is None:
             return 0
-        self._note_contact(context, asked_at)
+        self._note_contact(context, asked_at if isinstance(outcome, Wait) else self._clock.now())
         self._apply(context, outcome)
         if not isinstance(outcome, Wait):
             return 0

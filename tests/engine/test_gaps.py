@@ -17,7 +17,15 @@ from tests.support import ShiftedClock, chain_job, draft_for, ended, run_when, s
 class SleepingClock(ShiftedClock):
     """As on a laptop: the time of day jumps, and timers do not."""
 
-    sleep = Clock.sleep
+    # The young runs that are between two polls. Chores rest for longer.
+    resting = 0
+
+    async def sleep(self, seconds, unless):
+        self.resting += seconds <= 0.5
+        try:
+            await Clock.sleep(self, seconds, unless)
+        finally:
+            self.resting -= seconds <= 0.5
 
 
 async def test_a_run_outlasts_a_day_without_a_network(desk, connection, tenant, sim):
@@ -59,6 +67,8 @@ async def test_after_eight_hours_asleep_the_gap_is_shown_and_missed_polls_are_no
     async with open_desk(Profile(home), clock=SleepingClock()) as desk, desk.driving():
         await desk.connections.save(draft_for(sim), {})
         runs = [await watched(desk, await submit(desk, chain_job(name))) for name in names]
+        # A poll that is under way would be counted as one after waking.
+        await until(lambda: desk.clock.resting == len(names))
         with tenant.at_present():
             woke = time.time()
             desk.clock.jump(hours=8)

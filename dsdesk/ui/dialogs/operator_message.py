@@ -51,7 +51,7 @@ class OperatorDialog(Dialog[None]):
         self.note = note_box()
         self.cards: dict[str, _Card] = {}
         self._shell = shell
-        self._has_replied = False
+        self._has_replied = self._awaits_outcome = False
         self._typed_note = self._shown_error = ""
         self._arming: asyncio.Task[object] | None = None
         self._place, self._replies = column(), column()
@@ -106,10 +106,12 @@ class OperatorDialog(Dialog[None]):
                 self._make_cards(question.replies)
             self.items.show_question(question, self._shell.zone, self._shell.now)
             self._rearm()
-        if message.status is MessageStatus.REPLYING:
+        if message.status is MessageStatus.REPLYING and self._again.isHidden():
             self.banner.say(Failure(f"{outcome_text(message)}.", "It is being carried out."), "info")
-        # The refusal of our own reply may have been shown, and put away, before this news of it comes.
-        elif message.refusal not in self._shown_error and (is_new or before.status is MessageStatus.REPLYING):
+        # The refusal of our own reply is shown once, as its error, whether this news of it is early or late.
+        elif not (self._awaits_outcome or message.refusal in self._shown_error) and (
+            is_new or before.status is MessageStatus.REPLYING
+        ):
             self._again.setHidden(is_new)
             self.banner.say(Failure("The last reply was not carried out.", message.refusal))
         self._later.setText("Decide later" if message.status is MessageStatus.OPEN else "Close")
@@ -126,7 +128,7 @@ class OperatorDialog(Dialog[None]):
         follow_layout(self)
 
     def show_error(self, error: BaseException) -> None:
-        self._shown_error = str(error)
+        self._shown_error, self._awaits_outcome = str(error), False
         self._again.show()
         self._update_cards()
         super().show_error(error)
@@ -170,7 +172,7 @@ class OperatorDialog(Dialog[None]):
         warning = INFERRED_WARNING.format(log_id=self.run.log_id)
         if confirmed and not await confirm(self, f"Stop {self.run.name}?", warning, choice.label):
             return
-        self._has_replied = True
+        self._has_replied = self._awaits_outcome = True
         command = await desk.messages.reply(
             self.message.id, choice.key, picked, seen=seen, note=self.note.text(), confirmed=confirmed
         )
