@@ -3,6 +3,7 @@ import gc
 import os
 from pathlib import Path
 
+import keyring
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -17,6 +18,8 @@ os.environ["QT_QPA_PLATFORM"] = "offscreen"
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # No test may reach the keyring, the display or the proxy of whoever runs it.
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
+# It is chosen at first use, which must not be while a test has named the real one for its commands.
+keyring.get_keyring()
 for _name in list(os.environ):
     if _name.lower().endswith("_proxy") or _name in (
         "DISPLAY",
